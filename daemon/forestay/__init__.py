@@ -1,3 +1,3 @@
 """Forestay. The Python modules are internal: use the tools, commands and routes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
