@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from forestay.features.alignment import vocabulary
 from forestay.features.alignment.forbids import Forbids
 from forestay.features.alignment.heuristic import SCORES, conflicts, judge
-from forestay.features.alignment.model import Boundary, Outline, Proposal, Work
-from forestay.features.alignment.ranking import rank, reverses, same_question
+from forestay.features.alignment.model import Boundary, Outline, PlannedWork, Proposal
+from forestay.features.alignment.similarity import rank, reverses, same_question
 from tests.benchmarks import alignment as benchmark
 
-PLAN = Outline("Till", "A billing tool for market stalls.", work=(Work("Print a receipt"),))
+PLAN = Outline("Till", "A billing tool for market stalls.", work=(PlannedWork("Print a receipt"),))
 
 
 def verdict(task, description, **forbids):

@@ -1,4 +1,4 @@
-from forestay.features.plan import archiving, records
+from forestay.features.plan import lifecycle, records
 from tests.features.plan.samples import (
     KNOTS,
     TIDES,
@@ -128,7 +128,7 @@ async def test_one_plan_is_never_live_in_two_checkouts(app, repo):
 async def test_an_erased_decision_comes_back_by_neither_archive_nor_import(app, repo):
     before = await fill(app, repo)
     archive = (await app.call("reset_session", repo))["archivePath"]
-    assert await write(app, repo, lambda s: archiving.erase_decision(s, before.decisions[0].id))
+    assert await write(app, repo, lambda s: lifecycle.erase_decision(s, before.decisions[0].id))
 
     await app.call("restore_archive", repo, archiveId=archive)
     await write(app, repo, lambda scope: records.load(scope, before))

@@ -5,7 +5,7 @@ import pytest
 from forestay.base.errors import ForestayError
 from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json
-from forestay.features.plan.periods import parse_period
+from forestay.features.plan.review import parse_period
 from tests.features.plan.samples import (
     TIDES,
     add_rule,

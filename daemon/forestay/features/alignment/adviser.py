@@ -12,10 +12,10 @@ from forestay.base.text import compact_json, shorten
 from forestay.core.runtime import Runtime
 from forestay.features.alignment import heuristic
 from forestay.features.alignment.llm import prompts
-from forestay.features.alignment.llm.answers import Draft, DraftMilestone, Opinion
 from forestay.features.alignment.llm.client import NoAnswerError, ask
-from forestay.features.alignment.model import Bearing, Boundary, Judgement, Outline, Proposal
-from forestay.features.alignment.ranking import gist_of
+from forestay.features.alignment.llm.prompts import Draft, DraftMilestone, Opinion
+from forestay.features.alignment.model import Boundary, Judgement, Outline, Proposal, RuleRelevance
+from forestay.features.alignment.similarity import gist_of
 
 _MAX_BOUNDARIES = 30
 _MAX_CONTEXT_LENGTH = 8000
@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Drafting:
+class DraftAdvice:
     """`note` says who drafted the plan, or why the model did not. It is empty when none is set."""
 
     draft: Draft | None = None
@@ -56,24 +56,24 @@ class Adviser:
             note = f"Fell back to the heuristic, because the LLM {cause}."
             return replace(fallback, evidence=(*fallback.evidence, note))
 
-    async def draft(self, context: Mapping[str, Any]) -> Drafting:
+    async def draft(self, context: Mapping[str, Any]) -> DraftAdvice:
         settings = self._runtime.settings
         if not settings.llm_url:
-            return Drafting()
+            return DraftAdvice()
         facts = shorten(compact_json(context), _MAX_CONTEXT_LENGTH)
         try:
             seconds = _MODEL_SHARE * settings.llm_timeout
             draft = await ask(self._runtime, prompts.DRAFT, facts, Draft, seconds)
         except NoAnswerError as cause:
             log.warning("llm_not_used", cause=str(cause))
-            return Drafting(note=f"Fell back to the heuristic draft, because the LLM {cause}.")
+            return DraftAdvice(note=f"Fell back to the heuristic draft, because the LLM {cause}.")
         await asyncio.to_thread(_add_missing, draft, context.get("keyFeatures", ()))
-        return Drafting(draft, "The LLM drafted it, so check it with the user.")
+        return DraftAdvice(draft, "The LLM drafted it, so check it with the user.")
 
 
 def _most_relevant(boundaries: Sequence[Boundary], fallback: Judgement) -> list[Boundary]:
     """In the plan's own order, so that a server can reuse its work on the prompt's opening."""
-    ranked = [bearing.boundary for bearing in fallback.ranked]
+    ranked = [each.boundary for each in fallback.ranked]
     kept = set(list(dict.fromkeys([*ranked, *boundaries]))[:_MAX_BOUNDARIES])
     return [boundary for boundary in boundaries if boundary in kept]
 
@@ -84,19 +84,19 @@ def _adopt(opinion: Opinion, shown: Sequence[Boundary], fallback: Judgement) -> 
     broken: list[Boundary] = []
     if opinion.verdict == "conflict":
         broken = [each for number, each in enumerate(shown, start=1) if number in opinion.broken]
-        broken = broken or [bearing.boundary for bearing in fallback.ranked[:1]]
+        broken = broken or [each.boundary for each in fallback.ranked[:1]]
         if not broken:
             raise NoAnswerError("reported a conflict with no constraint")
     reason = opinion.reason or f"The LLM judged it {opinion.verdict}, and gave no reason."
-    relevance = {bearing.boundary: bearing.relevance for bearing in fallback.ranked}
+    relevance = {each.boundary: each.relevance for each in fallback.ranked}
     ranked = [
-        Bearing(boundary, relevance.get(boundary, 0), reason if boundary in broken else None)
+        RuleRelevance(boundary, relevance.get(boundary, 0), reason if boundary in broken else None)
         for boundary in dict.fromkeys([*broken, *relevance])
     ]
     doubts = [
-        f"The heuristic disagrees. {bearing.breach}"
-        for bearing in fallback.conflicts[: heuristic.SHOWN]
-        if bearing.boundary not in broken
+        f"The heuristic disagrees. {each.breach}"
+        for each in fallback.conflicts[: heuristic.SHOWN]
+        if each.boundary not in broken
     ]
     score = heuristic.score_for(opinion.verdict, 0.5)
     return Judgement(

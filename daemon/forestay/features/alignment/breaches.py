@@ -12,8 +12,8 @@ from forestay.features.alignment.demands import Ban, Demands, Phrase, Unit, read
 from forestay.features.alignment.gist import FIRM, Gist
 from forestay.features.alignment.grammar import cue
 from forestay.features.alignment.guards.code import count_term
+from forestay.features.alignment.intent import Intent
 from forestay.features.alignment.model import Boundary
-from forestay.features.alignment.stance import Intent
 from forestay.features.alignment.vocabulary import lineage, topics
 from forestay.features.alignment.words import listed_stems, stems, stems_at
 
@@ -29,20 +29,20 @@ _SPARES_CALLERS = re.compile(r"(?i)\b(?:alias|deprecat|internal|private|optional
 
 
 @dataclass(frozen=True)
-class Setting:
+class PlanTerms:
     """`chosen` holds the products that the plan, or any constraint, names with approval."""
 
     plan: Gist
     chosen: frozenset[str]
 
 
-def find_breach(intent: Intent, boundary: Boundary, setting: Setting) -> str | None:
+def find_breach(intent: Intent, boundary: Boundary, plan_terms: PlanTerms) -> str | None:
     """What the task does wrong, as in `asks for "Redis"`."""
     demands = read_demands(boundary.description)
     wanted = chain(
         _forbidden(intent, boundary),
-        (words for ban in demands.bans for words in _banned(intent, ban, setting)),
-        _rivals(intent.wanted, demands, setting),
+        (words for ban in demands.bans for words in _banned(intent, ban, plan_terms)),
+        _rivals(intent.wanted, demands, plan_terms),
         _past_limits(intent, demands),
     )
     if words := next(wanted, None):
@@ -72,7 +72,7 @@ def _forbidden(intent: Intent, boundary: Boundary) -> Iterator[str]:
                     yield command
 
 
-def _banned(intent: Intent, ban: Ban, setting: Setting) -> Iterator[str]:
+def _banned(intent: Intent, ban: Ban, plan_terms: PlanTerms) -> Iterator[str]:
     """One slot has to be filled outright. For the others, a hint of their topic will do."""
     firm, loose = intent.wanted, intent.handled_in_context
     introduces = bool(cue(intent.language, "introducing").search(firm.text))
@@ -83,7 +83,7 @@ def _banned(intent: Intent, ban: Ban, setting: Setting) -> Iterator[str]:
     # "No new dependencies" is not broken by speaking of dependencies.
     by_name = introduces or not ban.against_additions
     filled = [
-        next(filter(None, (_fills(firm, phrase, by_name, setting) for phrase in slot)), None)
+        next(filter(None, (_fills(firm, phrase, by_name, plan_terms) for phrase in slot)), None)
         for slot in ban.slots
     ]
     hinted = (any(_hints_at(loose, phrase) for phrase in slot) for slot in ban.slots)
@@ -95,8 +95,8 @@ def _banned(intent: Intent, ban: Ban, setting: Setting) -> Iterator[str]:
                 yield change
 
 
-def _fills(task: Gist, phrase: Phrase, by_name: bool, setting: Setting) -> str | None:
-    matched = {unit: words for unit in phrase if (words := _says(task, unit, by_name, setting))}
+def _fills(task: Gist, phrase: Phrase, by_name: bool, plan_terms: PlanTerms) -> str | None:
+    matched = {unit: words for unit in phrase if (words := _says(task, unit, by_name, plan_terms))}
     if len(matched) >= 0.66 * len(phrase):
         return " ".join(dict.fromkeys(matched.values()))
     # "No Redis cache" is broken by Redis alone, but "no hardcoded secrets" not by any secret.
@@ -106,21 +106,21 @@ def _fills(task: Gist, phrase: Phrase, by_name: bool, setting: Setting) -> str |
         roles = {sense.role for sense in unit.senses}
         is_specific = "sign" in roles or words in products
         telling = "member" in roles or (is_specific and not any(each.senses for each in unmatched))
-        if telling and not setting.plan.stems.issuperset(stems(words)):
+        if telling and not plan_terms.plan.stems.issuperset(stems(words)):
             return words
     return None
 
 
-def _says(task: Gist, unit: Unit, by_name: bool, setting: Setting) -> str | None:
+def _says(task: Gist, unit: Unit, by_name: bool, plan_terms: PlanTerms) -> str | None:
     """The task's words for this unit, or for a case of it."""
     named = {sense.topic for sense in unit.senses if sense.role == "name"}
     members = {sense.member for sense in unit.senses if sense.role in ("member", "sign")}
     for sense, words in task.senses(*FIRM):
-        counts = by_name if sense.role == "name" else sense.member not in setting.chosen
+        counts = by_name if sense.role == "name" else sense.member not in plan_terms.chosen
         if sense.member in members or (counts and named & lineage(sense.topic)):
             return words
     if named:
-        return _hints_that_add_up(task, named, setting.plan)
+        return _hints_that_add_up(task, named, plan_terms.plan)
     if unit.stems and unit.stems <= task.stems:
         return next(
             task.tokens[at].text for at, stem in stems_at(task.tokens) if stem in unit.stems
@@ -153,14 +153,14 @@ def _protects_callers(ban: Ban) -> bool:
     return "breaking-change" in about or (ban.against_change and "public-interface" in about)
 
 
-def _rivals(task: Gist, demands: Demands, setting: Setting) -> Iterator[str]:
+def _rivals(task: Gist, demands: Demands, plan_terms: PlanTerms) -> Iterator[str]:
     """Vue, where the constraint asks for React."""
     named = demands.preferred.senses("member")
     families = {sense.topic for sense, _ in named if topics()[sense.topic].rivals}
     if demands.asked.topics.get("frontend") == 1 and "frontend" not in task.topics:
         families.discard("language")
     for sense, words in task.senses("member", "implied"):
-        approved = sense.member in setting.chosen or words.lower() in setting.chosen
+        approved = sense.member in plan_terms.chosen or words.lower() in plan_terms.chosen
         if sense.topic in families and not approved:
             yield words
 

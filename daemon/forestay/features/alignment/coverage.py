@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from forestay.features.alignment.breaches import Setting
+from forestay.features.alignment.breaches import PlanTerms
 from forestay.features.alignment.gist import FIRM, Gist
 from forestay.features.alignment.grammar import cue
-from forestay.features.alignment.model import Outline, Work
-from forestay.features.alignment.ranking import MIN_RELEVANCE, gist_of, relevances
-from forestay.features.alignment.stance import Intent
+from forestay.features.alignment.intent import Intent
+from forestay.features.alignment.model import Outline, PlannedWork
+from forestay.features.alignment.similarity import MIN_RELEVANCE, gist_of, relevances
 from forestay.features.alignment.vocabulary import topics
 from forestay.features.alignment.words import listed_stems, stems
 
@@ -25,7 +25,7 @@ class Coverage:
     """
 
     share: float
-    nearest: Work | None
+    nearest: PlannedWork | None
     planned: bool = False
     foreign: str | None = None
 
@@ -34,8 +34,8 @@ def plan_text(outline: Outline) -> str:
     return "\n".join([outline.vision, *outline.success_criteria, *map(_text, outline.work)])
 
 
-def measure(intent: Intent, outline: Outline, setting: Setting) -> Coverage:
-    task, plan = intent.whole, setting.plan
+def measure(intent: Intent, outline: Outline, plan_terms: PlanTerms) -> Coverage:
+    task, plan = intent.whole, plan_terms.plan
     content = task.stems - listed_stems("trade") or task.stems
     shared = content & plan.stems
     share = len(shared) / len(content) if content else 0
@@ -51,7 +51,7 @@ def measure(intent: Intent, outline: Outline, setting: Setting) -> Coverage:
 
     quotes_plan = not set(pairwise(stems(task.text))).isdisjoint(_pairs(plan.text))
     enough = share >= _SHARE_NEEDED[upkeep, quotes_plan] and (len(shared) >= 2 or share >= 0.5)
-    if enough and not features and not _names_new_product(intent.wanted, setting):
+    if enough and not features and not _names_new_product(intent.wanted, plan_terms):
         return Coverage(share, nearest, planned=True)
     if features and not upkeep and share < 0.4:
         return Coverage(share, nearest, foreign=f'The plan has nothing like "{features[0]}".')
@@ -65,9 +65,9 @@ def _is_upkeep(intent: Intent) -> bool:
     return tidies or bool(cue(intent.language, "upkeep").search(intent.whole.text))
 
 
-def _names_new_product(wanted: Gist, setting: Setting) -> bool:
-    known = (sense.member in setting.chosen for sense, _ in wanted.senses("member", "implied"))
-    unknown = (setting.plan.stems.issuperset(stems(name)) for name in wanted.unknown_names)
+def _names_new_product(wanted: Gist, plan_terms: PlanTerms) -> bool:
+    known = (sense.member in plan_terms.chosen for sense, _ in wanted.senses("member", "implied"))
+    unknown = (plan_terms.plan.stems.issuperset(stems(name)) for name in wanted.unknown_names)
     return not (all(known) and all(unknown))
 
 
@@ -88,5 +88,5 @@ def _pairs(text: str) -> frozenset[tuple[str, str]]:
     return frozenset(pair for line in text.splitlines() for pair in pairwise(stems(line)))
 
 
-def _text(work: Work) -> str:
+def _text(work: PlannedWork) -> str:
     return "\n".join([work.title, *work.details])

@@ -6,20 +6,20 @@ from functools import lru_cache
 
 from forestay.base.text import one_line, shorten
 from forestay.features.alignment import coverage, quantities
-from forestay.features.alignment.breaches import Setting, find_breach
+from forestay.features.alignment.breaches import PlanTerms, find_breach
 from forestay.features.alignment.demands import read_demands
 from forestay.features.alignment.gist import Gist
+from forestay.features.alignment.intent import Intent
 from forestay.features.alignment.model import (
-    Bearing,
     Boundary,
     Judgement,
     Outline,
+    PlannedWork,
     Proposal,
+    RuleRelevance,
     Verdict,
-    Work,
 )
-from forestay.features.alignment.ranking import MIN_RELEVANCE, gist_of, relevances
-from forestay.features.alignment.stance import Intent
+from forestay.features.alignment.similarity import MIN_RELEVANCE, gist_of, relevances
 
 SCORES: dict[Verdict, range] = {
     "conflict": range(5, 11),
@@ -38,37 +38,37 @@ _UNKNOWN_WEIGHT = 0.45  # Less than one hint of a topic is worth.
 
 def judge(proposal: Proposal, outline: Outline | None, boundaries: Sequence[Boundary]) -> Judgement:
     intent = _intent_of(proposal)
-    setting = _setting(outline, boundaries)
-    bearings = _bearings(intent, boundaries, setting)
-    if breaches := [each.breach for each in bearings if each.breach]:
-        return _judgement("conflict", 1 / len(breaches), breaches[:SHOWN], bearings)
+    plan_terms = _plan_terms(outline, boundaries)
+    related = _related(intent, boundaries, plan_terms)
+    if breaches := [each.breach for each in related if each.breach]:
+        return _judgement("conflict", 1 / len(breaches), breaches[:SHOWN], related)
     if outline is None:
         evidence = (
             "It breaks no constraint or rule by its wording, and there is no plan to compare."
         )
-        return _judgement("unsure", 0.5, [evidence], bearings)
+        return _judgement("unsure", 0.5, [evidence], related)
 
     subject = Intent(intent.in_context.text) if proposal.kind == "decision" else intent
-    found = coverage.measure(subject, outline, setting)
+    found = coverage.measure(subject, outline, plan_terms)
     title = shorten(found.nearest.title, _MAX_QUOTE) if found.nearest else ""
     near = [f'The nearest planned work is "{title}".'] if title else []
     if found.foreign and proposal.kind != "decision":
-        return _judgement("off_plan", found.share, [found.foreign], bearings)
-    if found.planned and not _is_suspect(intent, boundaries, setting):
+        return _judgement("off_plan", found.share, [found.foreign], related)
+    if found.planned and not _is_suspect(intent, boundaries, plan_terms):
         evidence = (
             f"{found.share:.0%} of its key words are in the plan, and it names nothing banned."
         )
-        return _judgement("aligned", found.share, [evidence, *near], bearings, found.nearest)
+        return _judgement("aligned", found.share, [evidence, *near], related, found.nearest)
     evidence = "The wording settles nothing. Judge it yourself against the constraints shown."
-    return _judgement("unsure", found.share, [evidence, *near], bearings, found.nearest)
+    return _judgement("unsure", found.share, [evidence, *near], related, found.nearest)
 
 
-def conflicts(text: str, boundaries: Sequence[Boundary]) -> list[Bearing]:
+def conflicts(text: str, boundaries: Sequence[Boundary]) -> list[RuleRelevance]:
     """The boundaries that a prompt breaks. Only its opening is read, without code blocks."""
     if not boundaries:
         return []
-    bearings = _bearings(Intent(text), boundaries, _setting(None, boundaries))
-    return [bearing for bearing in bearings if bearing.breach]
+    related = _related(Intent(text), boundaries, _plan_terms(None, boundaries))
+    return [each for each in related if each.breach]
 
 
 def warm_up() -> None:
@@ -88,10 +88,10 @@ def _intent_of(proposal: Proposal) -> Intent:
     return Intent(proposal.text, proposal.background)
 
 
-def _setting(outline: Outline | None, boundaries: Sequence[Boundary]) -> Setting:
+def _plan_terms(outline: Outline | None, boundaries: Sequence[Boundary]) -> PlanTerms:
     plan = _plan_gist(coverage.plan_text(outline)[:_MAX_PLAN_LENGTH] if outline else "")
     asked = (read_demands(each.description).asked.members for each in boundaries)
-    return Setting(plan, plan.members.union(*asked))
+    return PlanTerms(plan, plan.members.union(*asked))
 
 
 @lru_cache(maxsize=8)
@@ -100,27 +100,29 @@ def _plan_gist(text: str) -> Gist:
     return Gist("\n".join(Intent(line).handled.text for line in text.splitlines()))
 
 
-def _bearings(intent: Intent, boundaries: Sequence[Boundary], setting: Setting) -> list[Bearing]:
+def _related(
+    intent: Intent, boundaries: Sequence[Boundary], plan_terms: PlanTerms
+) -> list[RuleRelevance]:
     """Breaches first, then by relevance."""
     query = intent.in_context
     by_description = relevances(query, [_described(each) for each in boundaries])
     by_rationale = relevances(query, [gist_of(each.rationale) for each in boundaries])
-    bearings = []
+    related = []
     for boundary, described, reasoned in zip(boundaries, by_description, by_rationale, strict=True):
         relevance = described + _RATIONALE_WEIGHT * reasoned
         if quantities.comparable(read_demands(boundary.description).whole.text, query.text):
             relevance += _AMOUNT_WEIGHT
-        deed = find_breach(intent, boundary, setting)
+        deed = find_breach(intent, boundary, plan_terms)
         quoted = shorten(one_line(boundary.description), _MAX_QUOTE)
         breach = deed and f'It {deed}, against the {boundary.kind} "{quoted}"'
-        bearings.append(Bearing(boundary, round(relevance, 2), breach))
-    return sorted(bearings, key=lambda each: (not each.breach, -_suspicion(each)))
+        related.append(RuleRelevance(boundary, round(relevance, 2), breach))
+    return sorted(related, key=lambda each: (not each.breach, -_suspicion(each)))
 
 
-def _suspicion(bearing: Bearing) -> float:
+def _suspicion(each: RuleRelevance) -> float:
     """Finding no link to a task says little where the vocabulary lacks the constraint's words."""
-    unknown = read_demands(bearing.boundary.description).whole.unknown_share
-    return bearing.relevance + _UNKNOWN_WEIGHT * unknown
+    unknown = read_demands(each.boundary.description).whole.unknown_share
+    return each.relevance + _UNKNOWN_WEIGHT * unknown
 
 
 def _described(boundary: Boundary) -> Gist:
@@ -129,9 +131,9 @@ def _described(boundary: Boundary) -> Gist:
     )
 
 
-def _is_suspect(intent: Intent, boundaries: Sequence[Boundary], setting: Setting) -> bool:
+def _is_suspect(intent: Intent, boundaries: Sequence[Boundary], plan_terms: PlanTerms) -> bool:
     """Whether the task wants something unplanned that lies close to what is banned."""
-    wanted, plan = intent.wanted, setting.plan
+    wanted, plan = intent.wanted, plan_terms.plan
     bans = (ban for boundary in boundaries for ban in read_demands(boundary.description).bans)
     units = [unit for ban in bans for unit in ban.units]
     named = {sense.topic for unit in units for sense in unit.senses if sense.role == "name"}
@@ -144,17 +146,15 @@ def _judgement(
     verdict: Verdict,
     strength: float,
     evidence: Sequence[str],
-    bearings: Sequence[Bearing],
-    nearest: Work | None = None,
+    related: Sequence[RuleRelevance],
+    nearest: PlannedWork | None = None,
 ) -> Judgement:
     """When in doubt, even a constraint that shares nothing with the task may be the one."""
     shown = [
-        bearing
-        for at, bearing in enumerate(bearings)
-        if bearing.breach
-        or (
-            at < SHOWN and (bearing.relevance >= MIN_RELEVANCE or verdict in ("unsure", "off_plan"))
-        )
+        each
+        for at, each in enumerate(related)
+        if each.breach
+        or (at < SHOWN and (each.relevance >= MIN_RELEVANCE or verdict in ("unsure", "off_plan")))
     ]
     score = score_for(verdict, strength)
     return Judgement(verdict, score, "heuristic", tuple(evidence), tuple(shown), nearest)

@@ -23,7 +23,7 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class Work:
+class PlannedWork:
     """A phase with its objective and deliverables, or a milestone with its acceptance criteria."""
 
     title: str
@@ -37,7 +37,7 @@ class Outline:
     name: str
     vision: str
     success_criteria: tuple[str, ...] = ()
-    work: tuple[Work, ...] = ()
+    work: tuple[PlannedWork, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Bearing:
+class RuleRelevance:
     """How one constraint or rule bears on a proposal. `breach` says how it is broken, if it is."""
 
     boundary: Boundary
@@ -68,8 +68,8 @@ class Judgement:
     score: int
     method: Method
     evidence: tuple[str, ...]
-    ranked: tuple[Bearing, ...]
-    nearest_work: Work | None = None
+    ranked: tuple[RuleRelevance, ...]
+    nearest_work: PlannedWork | None = None
 
     @property
     def acceptable(self) -> bool:
@@ -77,8 +77,8 @@ class Judgement:
         return self.verdict not in ("conflict", "off_plan")
 
     @property
-    def conflicts(self) -> tuple[Bearing, ...]:
-        return tuple(bearing for bearing in self.ranked if bearing.breach)
+    def conflicts(self) -> tuple[RuleRelevance, ...]:
+        return tuple(each for each in self.ranked if each.breach)
 
 
 @dataclass(frozen=True)

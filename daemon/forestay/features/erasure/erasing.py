@@ -4,7 +4,7 @@ from forestay.core.scope import Scope
 from forestay.features.capture.erasure import unquote_message
 from forestay.features.context.store import erasure as messages
 from forestay.features.notes import store as notes
-from forestay.features.plan.archiving import erase_decision
+from forestay.features.plan.lifecycle import erase_decision
 
 
 def erase_item(scope: Scope, item_id: str) -> str | None:

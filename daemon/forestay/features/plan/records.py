@@ -8,7 +8,7 @@ from forestay.core.models import CamelResult
 from forestay.core.scope import Scope
 from forestay.features.notes import store as notes
 from forestay.features.notes.model import Handoff, Note
-from forestay.features.plan import archiving, focus
+from forestay.features.plan import focus, lifecycle
 from forestay.features.plan.model import Archive, Change, Constraint, Decision, Plan, Rule, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
 from forestay.features.projects.store import checkouts_of
@@ -45,7 +45,7 @@ def dump(scope: Scope) -> Records:
     for there in checkouts:
         if (plan := plans.current(there)) and plan.own:
             reason = f"The plan of the worktree {there.checkout.root.name}"
-            kept.append(_as_archive(archiving.snapshot(there, plan), plan, reason))
+            kept.append(_as_archive(lifecycle.snapshot(there, plan), plan, reason))
     handoffs = [handoff for there in checkouts for handoff in list(notes.handoffs(there))[::-1]]
     return Records(
         plan=plans.shared(scope),
@@ -79,7 +79,7 @@ def load(scope: Scope, records: Records) -> dict[str, int]:
             contents = Snapshot(plan=plan, constraints=bound)
             added["archives"] += _add_archive(scope, _as_archive(contents, plan, "Imported"))
         else:
-            archiving.install(scope, plan.model_copy(update={"own": False}), bound, "Imported")
+            lifecycle.install(scope, plan.model_copy(update={"own": False}), bound, "Imported")
             added["plans"] += 1
             added["constraints"] += len(bound)
     added["archives"] += sum(_add_archive(scope, archive) for archive in records.archives)

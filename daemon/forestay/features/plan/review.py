@@ -1,11 +1,14 @@
-"""Patterns in a list of decisions."""
+"""Reviews decisions: finds repeats, reversals and conflicts, and reads the period asked for."""
 
+import re
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
-from forestay.features.alignment import heuristic, ranking
+from forestay.features.alignment import heuristic, similarity
 from forestay.features.alignment.model import Boundary, Proposal
 from forestay.features.plan.model import Decision
 
@@ -26,7 +29,7 @@ def review(decisions: Sequence[Decision], boundaries: Sequence[Boundary]) -> Rev
         if len(thread) > 1:
             patterns.append(f"Decided {len(thread)} times: {_quote(thread[-1].question)}")
         for earlier, later in reversed(list(pairwise(thread))):
-            if not ranking.reverses(_start(earlier.decision), _start(later.decision)):
+            if not similarity.reverses(_start(earlier.decision), _start(later.decision)):
                 continue
             patterns.append(f"Reversal: {_named(earlier)} became {_named(later)}")
             if earlier.superseded_by is None:
@@ -54,7 +57,7 @@ def _threads(decisions: Sequence[Decision]) -> list[list[Decision]]:
         alike = (
             t
             for t in reversed(threads)
-            if ranking.same_question(_start(t[-1].question), _start(decision.question))
+            if similarity.same_question(_start(t[-1].question), _start(decision.question))
         )
         thread = (decision.supersedes and next(linked, None)) or next(alike, [])
         threads = [other for other in threads if other is not thread] + [[*thread, decision]]
@@ -90,3 +93,59 @@ def _named(decision: Decision) -> str:
 
 def _quote(text: str) -> str:
     return f'"{shorten(one_line(text), 120)}"'
+
+
+Period = tuple[float, float]
+
+_FOREVER = float("inf")
+_DAY = 86_400
+_UNITS = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3_600,
+    "d|days?": _DAY,
+    "w|weeks?": 7 * _DAY,
+    "mo|months?": 30 * _DAY,
+    "quarters?": 91 * _DAY,
+    "y|years?": 365 * _DAY,
+}
+_RECENT = re.compile(
+    r"(?:since )?(?:(?:the )?(?:last|past|this) )?(\d{1,9}(?:\.\d{1,9})?)? ?([a-z]+)(?: ago)?"
+)
+
+
+def parse_period(text: str, now: float) -> Period:
+    """Its start, and the first moment after it. Days are those of this machine's time zone."""
+    text = " ".join(text.split())
+    words = re.sub(r"[-_ ]+", " ", text.lower()) if text[:1] != "-" else text
+    if words in ("", "all", "all time"):
+        return 0, _FOREVER
+    if (named := words.removeprefix("since ")) in ("today", "yesterday"):
+        day = datetime.fromtimestamp(now).date() - timedelta(days=named == "yesterday")
+        start, end = _span(day.isoformat())
+        return start, end if named == words else _FOREVER
+    if recent := _RECENT.fullmatch(words):
+        for names, seconds in _UNITS.items():
+            if re.fullmatch(names, recent[2]):
+                return now - float(recent[1] or 1) * seconds, _FOREVER
+    first, *last = re.split(r"\.\.|/| to ", text.removeprefix("since "), maxsplit=1)
+    try:
+        start = _span(first)[0] if first else 0
+        end = _span(last[0])[1] if last and last[0] else _FOREVER
+        if start < end:
+            return start, end
+    except (ValueError, OverflowError):
+        pass
+    raise ForestayError(
+        "invalid",
+        f"`timeRange` {shorten(text, 100)!r} is not a period. Use one such as 24h, 7d, last week, "
+        "today, 2026-01-31 (since then), 2026-01-01..2026-01-31 or all.",
+    )
+
+
+def _span(text: str) -> Period:
+    """A date lasts a day, and a time of day a millisecond."""
+    text = text.strip()
+    start = datetime.fromisoformat(text)
+    length = timedelta(days=1) if len(text) <= len("2026-01-31") else timedelta(milliseconds=1)
+    return start.timestamp(), (start + length).timestamp()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forestay.base.text import shorten
-from forestay.features.alignment.model import Bearing, Boundary, Hit
+from forestay.features.alignment.model import Boundary, Hit, RuleRelevance
 
 _MAX_BOUNDARIES = 5
 _MAX_TARGETS = 3
@@ -32,7 +32,7 @@ def describe_hits(hits: Sequence[Hit]) -> str:
     return "\n".join([opening, *lines, advice])
 
 
-def describe_conflicts(conflicts: Sequence[Bearing]) -> str:
+def describe_conflicts(conflicts: Sequence[RuleRelevance]) -> str:
     """For a prompt that seems to ask for what the plan rules out."""
     lines = [f"- {_quote(each.boundary)}" for each in conflicts[:_MAX_BOUNDARIES]]
     advice = (

@@ -6,7 +6,7 @@ from forestay.core.models import CamelArguments, CamelResult
 from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
 from forestay.features.notes.paging import Continuation, Paged, page
-from forestay.features.plan import archiving
+from forestay.features.plan import lifecycle
 from forestay.features.plan.model import Archive, Plan, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
 
@@ -29,7 +29,7 @@ def reset_session(scope: Scope, args: Reset) -> WasReset:
     """Only when the user asks: archive and clear the plan, decisions and constraints. Rules,
     notes and messages stay."""
     plan = plans.current(scope)
-    gone = archiving.snapshot(scope, plan) if plan else Snapshot()
+    gone = lifecycle.snapshot(scope, plan) if plan else Snapshot()
     # A worktree's own plan is all that it has to itself. The rest is in use elsewhere.
     is_own = plan is not None and plan.own
     if not is_own:
@@ -38,9 +38,9 @@ def reset_session(scope: Scope, args: Reset) -> WasReset:
     cleared = [part for part, contents in gone if contents]
     archive = None
     if cleared and args.archive:
-        archive = archiving.keep(scope, gone, args.reason.strip() or "Reset")
+        archive = lifecycle.keep(scope, gone, args.reason.strip() or "Reset")
     if plan:
-        archiving.remove(scope, plan)
+        lifecycle.remove(scope, plan)
     if not is_own:
         boundaries.clear_lasting_constraints(scope)
         decisions.clear(scope)
@@ -84,7 +84,7 @@ class Restore(CamelArguments):
     archive_id: str
 
 
-class Restored(CamelResult):
+class ArchiveRestored(CamelResult):
     success: bool = True
     plan_id: str | None
     archive_path: str | None
@@ -92,7 +92,7 @@ class Restored(CamelResult):
 
 
 @operation(Effect.DESTRUCTIVE)
-def restore_archive(scope: Scope, args: Restore) -> Restored:
+def restore_archive(scope: Scope, args: Restore) -> ArchiveRestored:
     """Only when the user asks: bring back an archived plan. The current one is archived."""
     contents = archives.snapshot_of(scope, args.archive_id)
     if contents is None:
@@ -102,11 +102,11 @@ def restore_archive(scope: Scope, args: Restore) -> Restored:
         )
     plan, displaced, back = contents.plan, None, []
     if plan:
-        plan.own = archiving.would_be_own(scope)
+        plan.own = lifecycle.would_be_own(scope)
         _check_not_in_use(scope, plan)
         bound = [constraint for constraint in contents.constraints if constraint.plan_id]
         reason = f"Replaced by the restored archive {args.archive_id}"
-        displaced = archiving.install(scope, plan, bound, reason)
+        displaced = lifecycle.install(scope, plan, bound, reason)
         back.append(f"the plan {shorten(one_line(plan.name), 200)}")
     lasting = [c for c in contents.constraints if not (c.plan_id or boundaries.exists(scope, c))]
     for constraint in lasting:
@@ -120,7 +120,7 @@ def restore_archive(scope: Scope, args: Restore) -> Restored:
     said = f"Restored {', '.join(back)}." if back else "All that it holds is in place already."
     if displaced:
         said += f" The plan before it is in the archive {displaced.id}."
-    return Restored(
+    return ArchiveRestored(
         plan_id=plan.id if plan else None,
         archive_path=displaced.id if displaced else None,
         message=said,
@@ -128,7 +128,7 @@ def restore_archive(scope: Scope, args: Restore) -> Restored:
 
 
 def _check_not_in_use(scope: Scope, plan: Plan) -> None:
-    displaced = archiving.displaced_by(scope, plan)
+    displaced = lifecycle.displaced_by(scope, plan)
     if plans.exists(scope, plan.id) and not (displaced and displaced.id == plan.id):
         raise ForestayError(
             "conflict",

@@ -7,12 +7,12 @@ from forestay.base.text import shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
-from forestay.features.alignment import ranking
+from forestay.features.alignment import similarity
 from forestay.features.notes.paging import Continuation, Paged, page
-from forestay.features.plan.judging import outline
+from forestay.features.plan.drafts import ExplainedForbids, NewConstraint
 from forestay.features.plan.model import Rule, Severity
-from forestay.features.plan.outlines import ExplainedForbids, NewConstraint
 from forestay.features.plan.store import boundaries, changes, plans
+from forestay.features.plan.verdicts import outline
 
 _MOST_AREAS = 10
 
@@ -34,7 +34,7 @@ def add_constraint(scope: Scope, args: LastingConstraint) -> ConstraintAdded:
     changes.record(scope, "constraint", constraint.id, f"New constraint: {args.description}")
     plan = plans.current(scope)
     work = outline(plan).work if plan else ()
-    ranked = ranking.rank(args.description, [" ".join((w.title, *w.details)) for w in work])
+    ranked = similarity.rank(args.description, [" ".join((w.title, *w.details)) for w in work])
     return ConstraintAdded(
         constraint_id=constraint.id,
         impacted_areas=[shorten(work[at].title, 200) for at in ranked[:_MOST_AREAS]],

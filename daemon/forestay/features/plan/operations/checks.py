@@ -6,11 +6,16 @@ from forestay.base.text import one_line, shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.runtime import Call
-from forestay.features.alignment.model import Bearing, Judgement, Method, Proposal, Verdict
+from forestay.features.alignment.model import Judgement, Method, Proposal, RuleRelevance, Verdict
 from forestay.features.notes.paging import abridged
 from forestay.features.plan import focus
-from forestay.features.plan.judging import Grounds, describe_breaches, judge, read_grounds
 from forestay.features.plan.model import Constraint, Rule
+from forestay.features.plan.verdicts import (
+    PlanAndRules,
+    describe_breaches,
+    judge,
+    read_plan_and_rules,
+)
 
 _MOST_SHOWN = 10
 _LIMIT_CHARS = 1_200
@@ -36,7 +41,7 @@ class Judged(CamelResult):
     relevant_constraints: list[Constraint | Rule]
 
 
-class Task(CamelArguments):
+class ProposedTask(CamelArguments):
     current_task: Text
     proposed_approach: str = ""
 
@@ -49,23 +54,23 @@ class Alignment(Judged):
 
 
 @operation(Effect.READ)
-async def check_alignment(call: Call, args: Task) -> Alignment:
+async def check_alignment(call: Call, args: ProposedTask) -> Alignment:
     """Before a new task or a change of approach, check it against the plan, constraints and
     rules."""
-    grounds = await call.read(read_grounds)
+    basis = await call.read(read_plan_and_rules)
     proposal = Proposal(f"{args.current_task}\n{args.proposed_approach}".strip())
-    judgement = await judge(call, proposal, grounds)
+    judgement = await judge(call, proposal, basis)
     off_plan = [_REASONING["off_plan"]] if judgement.verdict == "off_plan" else []
     return Alignment(
-        **dict(_judged(judgement, grounds)),
+        **dict(_judged(judgement, basis)),
         alignment_score=judgement.score,
         is_aligned=judgement.acceptable,
         warnings=describe_breaches(judgement) + off_plan,
-        recommendations=_advice(judgement, grounds),
+        recommendations=_advice(judgement, basis),
     )
 
 
-class Feature(CamelArguments):
+class ProposedFeature(CamelArguments):
     feature_description: Text
     justification: str
 
@@ -78,41 +83,39 @@ class ScopeCheck(Judged):
 
 
 @operation(Effect.READ)
-async def validate_scope(call: Call, args: Feature) -> ScopeCheck:
+async def validate_scope(call: Call, args: ProposedFeature) -> ScopeCheck:
     """Before adding a feature that the plan does not name, check whether it is in scope."""
-    grounds = await call.read(read_grounds)
+    basis = await call.read(read_plan_and_rules)
     proposal = Proposal(args.feature_description, "feature", args.justification)
-    judgement = await judge(call, proposal, grounds)
+    judgement = await judge(call, proposal, basis)
     impacted = judgement.ranked if judgement.verdict == "unsure" else judgement.conflicts
     return ScopeCheck(
-        **dict(_judged(judgement, grounds)),
+        **dict(_judged(judgement, basis)),
         in_scope=judgement.acceptable,
         reasoning=" ".join(describe_breaches(judgement)[:3]) or _REASONING[judgement.verdict],
-        alternative_suggestions=[]
-        if judgement.verdict == "aligned"
-        else _advice(judgement, grounds),
-        impacted_constraints=_limits(impacted, grounds)[: _MOST_SHOWN // 2],
+        alternative_suggestions=[] if judgement.verdict == "aligned" else _advice(judgement, basis),
+        impacted_constraints=_limits(impacted, basis)[: _MOST_SHOWN // 2],
     )
 
 
-def _judged(judgement: Judgement, grounds: Grounds) -> Judged:
+def _judged(judgement: Judgement, basis: PlanAndRules) -> Judged:
     return Judged(
         verdict=judgement.verdict,
         method=judgement.method,
         evidence=[shorten(line, 400) for line in judgement.evidence[:_MOST_SHOWN]],
-        relevant_constraints=_limits(judgement.ranked, grounds),
+        relevant_constraints=_limits(judgement.ranked, basis),
     )
 
 
-def _limits(bearings: Iterable[Bearing], grounds: Grounds) -> list[Constraint | Rule]:
-    shown = list(bearings)[:_MOST_SHOWN]
-    return [abridged(grounds.limits[bearing.boundary.id], _LIMIT_CHARS) for bearing in shown]
+def _limits(related: Iterable[RuleRelevance], basis: PlanAndRules) -> list[Constraint | Rule]:
+    shown = list(related)[:_MOST_SHOWN]
+    return [abridged(basis.limits[each.boundary.id], _LIMIT_CHARS) for each in shown]
 
 
-def _advice(judgement: Judgement, grounds: Grounds) -> list[str]:
+def _advice(judgement: Judgement, basis: PlanAndRules) -> list[str]:
     advice = [_ADVICE[judgement.verdict]]
-    if grounds.plan is None:
+    if basis.plan is None:
         advice.append(focus.HOW_TO_PLAN)
-    elif not judgement.acceptable and (planned := focus.current_milestone(grounds.plan)):
+    elif not judgement.acceptable and (planned := focus.current_milestone(basis.plan)):
         advice.append(f"Planned instead: {shorten(one_line(planned.description), 300)}")
     return advice

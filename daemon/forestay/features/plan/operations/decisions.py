@@ -17,11 +17,10 @@ from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.alignment.model import Boundary, Method, Proposal
 from forestay.features.notes.paging import PAGE_CHARS, Paged, abridged, page
-from forestay.features.plan.judging import describe_breaches, judge, read_grounds
 from forestay.features.plan.model import Change, Decision, Impact
-from forestay.features.plan.periods import parse_period
-from forestay.features.plan.review import review
+from forestay.features.plan.review import parse_period, review
 from forestay.features.plan.store import boundaries, changes, decisions
+from forestay.features.plan.verdicts import describe_breaches, judge, read_plan_and_rules
 
 # Questions are compared in pairs, so the search for patterns has a bound.
 _MOST_COMPARED = 200
@@ -50,7 +49,7 @@ async def log_decision(call: Call, args: NewDecision) -> DecisionLogged:
     """Record a choice and its reason, so that no later session reopens it. `supersedes` is the
     id of a decision that it replaces."""
     proposal = Proposal(args.decision, "decision", args.question)
-    judgement = await judge(call, proposal, await call.read(read_grounds))
+    judgement = await judge(call, proposal, await call.read(read_plan_and_rules))
     conflicts = describe_breaches(judgement)
     logged = await call.write(lambda scope: _log(scope, args, not conflicts))
     return DecisionLogged(

@@ -13,7 +13,7 @@ from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
 from forestay.features.alignment.forbids import Forbids
 from forestay.features.plan import focus
-from forestay.features.plan.lookup import find_milestone, find_phase, not_found, required_plan
+from forestay.features.plan.lifecycle import find_milestone, find_phase, not_found, required_plan
 from forestay.features.plan.model import (
     ChangeKind,
     Constraint,
@@ -26,8 +26,8 @@ from forestay.features.plan.model import (
 )
 from forestay.features.plan.store import boundaries, changes, plans
 
-Kind = Literal["vision", "phase", "milestone", "constraint", "rule"]
-Part = TypeVar("Part", Phase, Milestone)
+PartKind = Literal["vision", "phase", "milestone", "constraint", "rule"]
+PlanPart = TypeVar("PlanPart", Phase, Milestone)
 
 
 class Fields(NamedTuple):
@@ -35,7 +35,7 @@ class Fields(NamedTuple):
     optional: tuple[str, ...]
 
 
-_FIELDS: dict[Kind, Fields] = {
+_FIELDS: dict[PartKind, Fields] = {
     "vision": Fields((), ("vision", "success_criteria", "name")),
     "phase": Fields(("name",), ("objective", "deliverables")),
     "milestone": Fields(("description",), ("acceptance_criteria",)),
@@ -48,7 +48,7 @@ _PAST_TENSE = {"add": "Added", "edit": "Changed", "retire": "Retired"}
 class Amendment(CamelArguments):
     reason: Text
     action: Literal["add", "edit", "retire"] = "edit"
-    kind: Kind | None = None
+    kind: PartKind | None = None
     id: Annotated[str | None, Field(description="What to edit or retire")] = None
     phase_id: Annotated[str | None, Field(description="Where to add a milestone")] = None
     before: Annotated[str | None, Field(description="Add ahead of this id")] = None
@@ -70,7 +70,7 @@ class Amended(CamelResult):
     message: str
 
 
-class Outcome(NamedTuple):
+class AmendedItem(NamedTuple):
     item_id: str
     title: str
     local: bool
@@ -84,21 +84,21 @@ def amend_plan(scope: Scope, args: Amendment) -> Amended:
     values = _checked_values(kind, args)
     logged_as: ChangeKind = "plan"
     if kind == "constraint" or kind == "rule":
-        logged_as, outcome = kind, _amend_boundary(scope, kind, args, values)
+        logged_as, amended = kind, _amend_boundary(scope, kind, args, values)
     else:
-        outcome = _amend_outline(scope, kind, args, values)
-    text = f"{_PAST_TENSE[args.action]} {kind}: {outcome.title}"
-    changes.record(scope, logged_as, outcome.item_id, text, reason=args.reason, local=outcome.local)
-    return Amended(id=outcome.item_id, message=shorten(text, 500))
+        amended = _amend_outline(scope, kind, args, values)
+    text = f"{_PAST_TENSE[args.action]} {kind}: {amended.title}"
+    changes.record(scope, logged_as, amended.item_id, text, reason=args.reason, local=amended.local)
+    return Amended(id=amended.item_id, message=shorten(text, 500))
 
 
-def _kind_of(scope: Scope, args: Amendment) -> Kind:
+def _kind_of(scope: Scope, args: Amendment) -> PartKind:
     if args.id is None:
         if args.action == "edit" and (args.vision or args.success_criteria is not None):
             return "vision"
         raise _invalid("Give `vision` to change it, `kind` to add, or `id` to edit or retire.")
     plan = plans.current(scope)
-    parts: dict[Kind, dict[str, str]] = {
+    parts: dict[PartKind, dict[str, str]] = {
         "rule": {rule.id: rule.description for rule in boundaries.rules(scope)},
         "constraint": {c.id: c.description for c in boundaries.constraints(scope)},
         "phase": {phase.id: phase.name for phase in plan.phases} if plan else {},
@@ -111,7 +111,7 @@ def _kind_of(scope: Scope, args: Amendment) -> Kind:
     raise not_found("part of the plan", args.id, known)
 
 
-def _checked_values(kind: Kind, args: Amendment) -> dict[str, Any]:
+def _checked_values(kind: PartKind, args: Amendment) -> dict[str, Any]:
     """The new values. One that does not belong is an error, or it would be lost unseen."""
     addressing = ("reason", "action", "kind", "id", "phase_id", "before")
     values = {name: value for name, value in args if value is not None and name not in addressing}
@@ -133,7 +133,7 @@ def _checked_values(kind: Kind, args: Amendment) -> dict[str, Any]:
 
 def _amend_boundary(
     scope: Scope, kind: Literal["constraint", "rule"], args: Amendment, values: dict[str, Any]
-) -> Outcome:
+) -> AmendedItem:
     item: Constraint | Rule
     if args.action == "add":
         values = {"rationale": args.reason, "created_at": scope.now} | values
@@ -155,10 +155,12 @@ def _amend_boundary(
         boundaries.save(scope, item)
     plan = plans.current(scope)
     local = isinstance(item, Constraint) and bool(plan and plan.own and plan.id == item.plan_id)
-    return Outcome(item.id, item.description, local)
+    return AmendedItem(item.id, item.description, local)
 
 
-def _amend_outline(scope: Scope, kind: Kind, args: Amendment, values: dict[str, Any]) -> Outcome:
+def _amend_outline(
+    scope: Scope, kind: PartKind, args: Amendment, values: dict[str, Any]
+) -> AmendedItem:
     plan = required_plan(scope)
     if kind == "vision":
         _assign(plan, values)
@@ -173,7 +175,7 @@ def _amend_outline(scope: Scope, kind: Kind, args: Amendment, values: dict[str, 
     focus.settle(plan, scope.now)
     plans.save(scope, plan)
     plans.drop_orphaned_claims(scope, plan)
-    return Outcome(item_id, title, plan.own)
+    return AmendedItem(item_id, title, plan.own)
 
 
 def _amend_phase(plan: Plan, args: Amendment, values: dict[str, Any]) -> Phase:
@@ -203,12 +205,14 @@ def _phase_of(plan: Plan, milestone: Milestone) -> Phase:
     return next(phase for phase in plan.phases if milestone in phase.milestones)
 
 
-def _inserted(siblings: list[Part], part: Part, following: Part | None) -> Part:
+def _inserted(siblings: list[PlanPart], part: PlanPart, following: PlanPart | None) -> PlanPart:
     siblings.insert(siblings.index(following) if following else len(siblings), part)
     return part
 
 
-def _edited(siblings: list[Part], part: Part, args: Amendment, values: dict[str, Any]) -> Part:
+def _edited(
+    siblings: list[PlanPart], part: PlanPart, args: Amendment, values: dict[str, Any]
+) -> PlanPart:
     if args.action == "retire":
         siblings.remove(part)
     else:

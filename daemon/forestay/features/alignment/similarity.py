@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from forestay.features.alignment.gist import Gist
-from forestay.features.alignment.stance import MAX_LENGTH, Intent
+from forestay.features.alignment.intent import MAX_LENGTH, Intent
 from forestay.features.alignment.words import is_everyday
 
 _TOPIC_WEIGHT = 1.5

@@ -1,11 +1,70 @@
-"""From a description of a project to a first plan, or to the questions that are still open."""
+"""A new plan before it has ids: as its author gives it, or drafted from a description."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from forestay.core.models import CamelArguments
-from forestay.features.plan.outlines import NewConstraint, NewMilestone, NewPhase, NewPlan
+from forestay.base.ids import new_id
+from forestay.core.models import CamelArguments, Text
+from forestay.features.alignment.forbids import FORBIDS_HINT, Forbids
+from forestay.features.plan.model import Constraint, ConstraintType, Milestone, Phase, Plan
+
+ExplainedForbids = Annotated[Forbids | None, Field(description=FORBIDS_HINT)]
+
+
+class NewConstraint(CamelArguments):
+    type: ConstraintType
+    description: Text
+    rationale: str
+    forbids: Forbids | None = None
+
+    def made(self, now: float) -> Constraint:
+        return Constraint(id=new_id("c"), created_at=now, **dict(self))
+
+
+class NewMilestone(CamelArguments):
+    description: Text
+    acceptance_criteria: list[str]
+
+    def made(self) -> Milestone:
+        return Milestone(id=new_id("m"), **dict(self))
+
+
+class NewPhase(CamelArguments):
+    name: Text
+    objective: str
+    deliverables: list[str]
+    milestones: list[NewMilestone]
+
+    def made(self) -> Phase:
+        return Phase(
+            id=new_id("ph"),
+            name=self.name,
+            objective=self.objective,
+            deliverables=self.deliverables,
+            milestones=[milestone.made() for milestone in self.milestones],
+        )
+
+
+class NewPlan(CamelArguments):
+    name: Text
+    vision: Text
+    success_criteria: list[str]
+    constraints: list[NewConstraint]
+    phases: list[NewPhase]
+
+    def made(self, now: float, own: bool) -> Plan:
+        return Plan(
+            id=new_id("p"),
+            name=self.name,
+            vision=self.vision,
+            success_criteria=self.success_criteria,
+            phases=[phase.made() for phase in self.phases],
+            created_at=now,
+            updated_at=now,
+            own=own,
+        )
+
 
 ENOUGH = 70
 
@@ -29,31 +88,31 @@ class ProjectContext(CamelArguments):
     technical_constraints: list[str] = Field(default_factory=list)
 
 
-class Topic(NamedTuple):
+class Question(NamedTuple):
     key: str
     points: int
     question: str
 
 
-_TOPICS = (
-    Topic("mainGoal", 20, "What is the one thing that this project must achieve?"),
-    Topic("projectType", 15, "Is it a web app, an API, a CLI, a library, or something else?"),
-    Topic("description", 15, "What does it do, in a sentence or two?"),
-    Topic("keyFeatures", 15, "Which features must the first version have?"),
-    Topic("projectName", 10, "What is the project called?"),
-    Topic("primaryLanguage", 10, "Which language is it written in?"),
-    Topic("targetUsers", 10, "Who will use it?"),
-    Topic("timeline", 5, "When should it be done?"),
+_QUESTIONS = (
+    Question("mainGoal", 20, "What is the one thing that this project must achieve?"),
+    Question("projectType", 15, "Is it a web app, an API, a CLI, a library, or something else?"),
+    Question("description", 15, "What does it do, in a sentence or two?"),
+    Question("keyFeatures", 15, "Which features must the first version have?"),
+    Question("projectName", 10, "What is the project called?"),
+    Question("primaryLanguage", 10, "Which language is it written in?"),
+    Question("targetUsers", 10, "Who will use it?"),
+    Question("timeline", 5, "When should it be done?"),
 )
 
 
-def missing_topics(context: ProjectContext) -> list[Topic]:
+def missing_topics(context: ProjectContext) -> list[Question]:
     """The weightiest first. Blank text says nothing, so it earns nothing."""
     given = context.model_dump(by_alias=True)
-    return [topic for topic in _TOPICS if not "".join(given[topic.key] or "").strip()]
+    return [topic for topic in _QUESTIONS if not "".join(given[topic.key] or "").strip()]
 
 
-def score(missing: list[Topic]) -> int:
+def score(missing: list[Question]) -> int:
     return 100 - sum(topic.points for topic in missing)
 
 

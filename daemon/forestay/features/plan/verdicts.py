@@ -6,7 +6,7 @@ from forestay.base.text import one_line, shorten
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.alignment.adviser import Adviser
-from forestay.features.alignment.model import Judgement, Outline, Proposal, Work
+from forestay.features.alignment.model import Judgement, Outline, PlannedWork, Proposal
 from forestay.features.plan.model import Constraint, Plan, Rule
 from forestay.features.plan.store import boundaries, plans
 
@@ -14,31 +14,31 @@ _MOST_BREACHES = 10
 
 
 @dataclass(frozen=True)
-class Grounds:
+class PlanAndRules:
     plan: Plan | None
     limits: dict[str, Constraint | Rule]
     """The constraints and rules in force, by id."""
 
 
-def read_grounds(scope: Scope) -> Grounds:
+def read_plan_and_rules(scope: Scope) -> PlanAndRules:
     limits = boundaries.constraints(scope) + boundaries.rules(scope)
-    return Grounds(plans.current(scope), {limit.id: limit for limit in limits})
+    return PlanAndRules(plans.current(scope), {limit.id: limit for limit in limits})
 
 
-async def judge(call: Call, proposal: Proposal, grounds: Grounds) -> Judgement:
+async def judge(call: Call, proposal: Proposal, basis: PlanAndRules) -> Judgement:
     """May wait for a model, so call it outside any transaction."""
     return await call.runtime.shared(Adviser).judge(
         proposal,
-        outline(grounds.plan) if grounds.plan else None,
-        [boundaries.boundary(limit) for limit in grounds.limits.values()],
+        outline(basis.plan) if basis.plan else None,
+        [boundaries.boundary(limit) for limit in basis.limits.values()],
     )
 
 
 def outline(plan: Plan) -> Outline:
     work = []
     for phase in plan.phases:
-        work.append(Work(phase.name, (phase.objective, *phase.deliverables)))
-        work += [Work(m.description, tuple(m.acceptance_criteria)) for m in phase.milestones]
+        work.append(PlannedWork(phase.name, (phase.objective, *phase.deliverables)))
+        work += [PlannedWork(m.description, tuple(m.acceptance_criteria)) for m in phase.milestones]
     return Outline(plan.name, plan.vision, tuple(plan.success_criteria), tuple(work))
 
 
@@ -46,5 +46,5 @@ def describe_breaches(judgement: Judgement) -> list[str]:
     return [
         f"It conflicts with the {broken.kind} {broken.id}: "
         f'"{shorten(one_line(broken.description), 300)}".'
-        for broken in (bearing.boundary for bearing in judgement.conflicts[:_MOST_BREACHES])
+        for broken in (each.boundary for each in judgement.conflicts[:_MOST_BREACHES])
     ]

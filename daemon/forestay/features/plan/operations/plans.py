@@ -1,6 +1,4 @@
-"""Making a plan, and recording progress on it."""
-
-from typing import Annotated
+"""The tools that make a plan."""
 
 from pydantic import Field
 
@@ -10,13 +8,9 @@ from forestay.core.operation import Effect, operation
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.alignment.adviser import Adviser
-from forestay.features.notes.model import Omissible
-from forestay.features.notes.paging import PAGE_CHARS, abridged
-from forestay.features.plan import archiving, claims, drafting, focus
-from forestay.features.plan.lookup import find_milestone, required_plan
-from forestay.features.plan.model import Claim, Milestone, MilestoneStatus, Plan
-from forestay.features.plan.outlines import NewPhase, NewPlan
-from forestay.features.plan.store import boundaries, changes, plans
+from forestay.features.plan import drafts, lifecycle
+from forestay.features.plan.drafts import NewPhase, NewPlan
+from forestay.features.plan.store import boundaries
 
 _MOST_LISTED = 50
 
@@ -41,7 +35,7 @@ def initialize_master_plan(scope: Scope, args: NewPlan) -> PlanMade:
 
 
 class Described(CamelArguments):
-    context: drafting.ProjectContext
+    context: drafts.ProjectContext
 
 
 class PlanDrafted(PlanMade):
@@ -58,9 +52,9 @@ async def init_master_plan(call: Call, args: Described) -> PlanDrafted:
     """Draft a plan from a description of the project. If too little is known, it returns
     questions to ask the user."""
     folder_name = await call.read(lambda scope: scope.checkout.project_root.name)
-    missing = drafting.missing_topics(args.context)
-    score = drafting.score(missing)
-    enough = score >= drafting.ENOUGH
+    missing = drafts.missing_topics(args.context)
+    score = drafts.score(missing)
+    enough = score >= drafts.ENOUGH
     if enough:
         plan, note = await _drafted(call, args.context, folder_name)
         made = await call.write(lambda scope: _make(scope, plan))
@@ -68,7 +62,7 @@ async def init_master_plan(call: Call, args: Described) -> PlanDrafted:
     else:
         made = PlanMade(plan_id=None, summary="No plan was made.")
         message = (
-            f"The context scores {score} of the {drafting.ENOUGH} needed, so nothing was stored. "
+            f"The context scores {score} of the {drafts.ENOUGH} needed, so nothing was stored. "
             "Ask the user the followUpQuestions, then call again with the whole context."
         )
     return PlanDrafted(
@@ -83,10 +77,10 @@ async def init_master_plan(call: Call, args: Described) -> PlanDrafted:
 
 
 async def _drafted(
-    call: Call, context: drafting.ProjectContext, folder_name: str
+    call: Call, context: drafts.ProjectContext, folder_name: str
 ) -> tuple[NewPlan, str]:
     """A model may write the vision and the phases. The name and the constraints are the user's."""
-    plan = drafting.draft(context, folder_name)
+    plan = drafts.draft(context, folder_name)
     given = context.model_dump(by_alias=True, exclude_defaults=True)
     advice = await call.runtime.shared(Adviser).draft(given)
     if advice.draft:
@@ -97,11 +91,11 @@ async def _drafted(
 
 
 def _make(scope: Scope, given: NewPlan) -> PlanMade:
-    plan = given.made(scope.now, archiving.would_be_own(scope))
+    plan = given.made(scope.now, lifecycle.would_be_own(scope))
     constraints = [constraint.made(scope.now) for constraint in given.constraints]
     name = shorten(one_line(plan.name), 200)
     held = _constraints_in_force(scope)
-    archive = archiving.install(scope, plan, constraints, f"Replaced by the plan {name}")
+    archive = lifecycle.install(scope, plan, constraints, f"Replaced by the plan {name}")
     summary = (
         f"{name}: {plural(len(plan.phases), 'phase')}, "
         f"{plural(len(plan.milestones), 'milestone')}, {plural(len(constraints), 'constraint')}."
@@ -126,74 +120,3 @@ def _make(scope: Scope, given: NewPlan) -> PlanMade:
 
 def _constraints_in_force(scope: Scope) -> set[str]:
     return {constraint.description for constraint in boundaries.constraints(scope)}
-
-
-class Update(CamelArguments):
-    milestone_id: str
-    status: MilestoneStatus
-    notes: str = ""
-    blockers: list[str] | None = None
-    agent: Annotated[str, Field(max_length=100)] = ""
-    force: bool = False
-
-
-class Updated(CamelResult):
-    updated: bool = True
-    next_milestone: Milestone | None
-    overall_progress: int
-    claim: Omissible[Claim]
-    message: str
-
-
-@operation(Effect.WRITE)
-def update_progress(scope: Scope, args: Update) -> Updated:
-    """Set a milestone's status as you start or finish it. in_progress claims it for you
-    (`agent` is your name); `force` takes over another's claim."""
-    plan = required_plan(scope)
-    milestone = find_milestone(plan, args.milestone_id)
-    agent, held, phase = one_line(args.agent) or None, milestone.claim, focus.current_phase(plan)
-    if not args.force:
-        claims.refuse_if_taken(scope, milestone, args.status, agent)
-    claim = claims.claim_for(scope, milestone, agent) if args.status == "in_progress" else None
-    _apply(milestone, args, scope.now)
-    milestone.claim = claim
-    plan.updated_at = scope.now
-    focus.settle(plan, scope.now)
-    plans.save(scope, plan)
-    plans.set_claim(scope, plan, milestone.id, claim)
-    changes.record(scope, "progress", milestone.id, _news(milestone, claim), local=plan.own)
-
-    said = [f"It is {args.status.replace('_', ' ')}."]
-    if held and claims.held_by_another(held, scope.caller, agent):
-        said.append(f"It was held by {held.holder}.")
-    if focus.current_phase(plan) is not phase:
-        said.append(_phase_news(plan))
-    upcoming = focus.next_milestone(plan, milestone)
-    return Updated(
-        next_milestone=abridged(upcoming, PAGE_CHARS) if upcoming else None,
-        overall_progress=focus.progress(plan).progress_percentage,
-        claim=claim,
-        message=" ".join(said),
-    )
-
-
-def _apply(milestone: Milestone, update: Update, now: float) -> None:
-    done = update.status == "completed"
-    milestone.status, milestone.updated_at = update.status, now
-    milestone.completed_at = (milestone.completed_at or now) if done else None
-    if update.blockers is not None or done:
-        milestone.blockers = [text for text in update.blockers or () if text.strip()]
-    if update.notes.strip() and update.notes not in milestone.notes[-1:]:
-        milestone.notes.append(update.notes)
-
-
-def _news(milestone: Milestone, claim: Claim | None) -> str:
-    news = f"Milestone {milestone.status.replace('_', ' ')}: {milestone.description}"
-    if claim:
-        news += f", taken by {claim.holder}"
-    return f"{news}. Blocked by: {'; '.join(milestone.blockers)}" if milestone.blockers else news
-
-
-def _phase_news(plan: Plan) -> str:
-    phase = focus.current_phase(plan)
-    return f"The current phase is now {shorten(phase.name, 200)}." if phase else "The plan is done."
