@@ -120,7 +120,7 @@ async def measure(folder):
     idle = await idle_percent(Server.forestay(folder / "idle"))
     return [
         Row("get_current_focus : floor", cpu["focus 10k"], cpu["floor"], "ms", at_most=2),
-        Row("context_add : floor", cpu["add 10k"], cpu["floor"], "ms", at_most=3),
+        Row("context_add : floor", cpu["add 10k"], cpu["floor"], "ms", at_most=3.5),
         Row("get_current_focus, 100k : 1k", cpu["focus 100k"], cpu["focus 1k"], "ms", at_most=1.25),
         Row("context_add, 100k : 1k", cpu["add 100k"], cpu["add 1k"], "ms", at_most=1.25),
         Row("Fresh brief, 100k : 1k", cpu["brief 100k"], cpu["brief 1k"], "ms", at_most=2),

@@ -12,7 +12,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from forestay.core.runtime import Runtime
 from forestay.server.mcp.handlers import create_server
-from forestay.server.mcp.shortcut import Shortcut
 
 
 @dataclass
@@ -40,7 +39,7 @@ async def serving(runtime: Runtime) -> AsyncIterator[list[BaseRoute]]:
 
     async with streamable.run():
         yield [
-            Route("/mcp", Shortcut(runtime, streamable.handle_request)),
+            Route("/mcp", _Endpoint(streamable.handle_request)),
             Route("/mcp/", _Endpoint(streamable.handle_request)),
             Route("/sse", _Endpoint(open_stream), methods=["GET"]),
             Route("/sse/messages", _Endpoint(legacy.handle_post_message), methods=["POST"]),
