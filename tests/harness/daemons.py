@@ -26,7 +26,7 @@ from forestay.core.scope import Caller
 from forestay.server import catalog
 from forestay.server.daemon import running
 from forestay.server.invoke import invoke
-from forestay.server.listening import listening
+from forestay.server.listeners import open_listeners
 from tests.harness.waiting import DEADLINE, eventually, wait_until
 
 FORESTAY = [sys.executable, "-m", "forestay"]
@@ -120,7 +120,7 @@ class App(_Reachable):
     async def _serve(self, overrides, started):
         settings = load_settings(self.home)._replace(**overrides)
         async with AsyncExitStack() as stack:
-            listeners = stack.enter_context(listening(self.home, self.port))
+            listeners = stack.enter_context(open_listeners(self.home, self.port))
             self.port = listeners.port
             prepare_database(self.home, self.clock.now(), settings.backups_kept)
             daemon = running(self.home, settings, self.clock, listeners)

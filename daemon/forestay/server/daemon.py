@@ -15,19 +15,18 @@ from forestay.core.clock import Clock
 from forestay.core.database import open_database
 from forestay.core.runtime import Runtime
 from forestay.features.projects.locating import Locator
-from forestay.server import api, dashboard, hooks
-from forestay.server.guard import Guard
-from forestay.server.heads import BoundedHeads
-from forestay.server.listening import Listeners
-from forestay.server.mcp import transports
-from forestay.server.workers import context_files, scheduler, upkeep
-from forestay.server.workers.supervising import Worker, supervise
+from forestay.server import api, context_files, dashboard, hooks
+from forestay.server.authentication import Authentication
+from forestay.server.limits import BoundedHeads
+from forestay.server.listeners import Listeners
+from forestay.server.mcp import server as mcp
+from forestay.server.workers import Worker, run_jobs, run_upkeep, supervise
 
 _WORKERS: dict[str, Worker] = {
     "watcher": context_files.run,
-    "scheduler": scheduler.run,
+    "scheduler": run_jobs,
     "capture": hooks.run,
-    "upkeep": upkeep.run,
+    "upkeep": run_upkeep,
 }
 _GRACE_SECONDS = 1
 
@@ -42,9 +41,10 @@ async def running(
         runtime = Runtime(home, settings, clock, database, Locator(), listeners.port)
         stack.push_async_callback(runtime.aclose)
         await stack.enter_async_context(_working(runtime))
-        routes = await stack.enter_async_context(transports.serving(runtime))
+        routes = await stack.enter_async_context(mcp.open_routes(runtime))
         routes += [*hooks.routes(runtime), *api.routes(runtime), *dashboard.routes(runtime)]
-        await stack.enter_async_context(_serving(Guard(Router(routes), runtime), listeners))
+        app = Authentication(Router(routes), runtime)
+        await stack.enter_async_context(_serving(app, listeners))
         yield runtime
 
 

@@ -13,9 +13,8 @@ from forestay.core.operation import Operation
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import NOWHERE, Caller, Checkout
 from forestay.features.projects import store as projects
-from forestay.server import catalog, hooks
+from forestay.server import catalog, context_files, hooks
 from forestay.server.validation import parse_arguments
-from forestay.server.workers import context_files
 
 log = structlog.get_logger()
 

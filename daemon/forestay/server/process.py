@@ -19,7 +19,7 @@ from forestay.base.home import Home
 from forestay.base.settings import Settings
 from forestay.core.clock import Clock
 from forestay.core.schema import prepare_database
-from forestay.server.listening import Listeners
+from forestay.server.listeners import Listeners
 from forestay.server.logs import configure_logging
 
 log = structlog.get_logger()

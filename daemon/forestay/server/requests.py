@@ -6,7 +6,6 @@ from urllib.parse import parse_qsl, unquote
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import Message, Receive
 
 from forestay.base.errors import ForestayError
 
@@ -53,13 +52,3 @@ def client_name(request: Request, announced: str | None = None) -> str:
 def error_response(error: ForestayError) -> JSONResponse:
     challenge = {"www-authenticate": "Bearer"} if error.code == "unauthorized" else None
     return JSONResponse(error.as_json(), _STATUSES.get(error.code, 400), challenge)
-
-
-def replaying(body: bytes, receive: Receive) -> Receive:
-    """Gives a body that was read already to the next app."""
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

@@ -9,7 +9,7 @@ from forestay.core.scope import Scope
 from forestay.features.briefing import context_file, plain_files
 from forestay.features.briefing.document import Document
 from forestay.features.notes import store as notes
-from forestay.server.workers import context_files as worker
+from forestay.server import context_files as worker
 from tests.features.plan.samples import (
     TIDES,
     add_rule,

@@ -11,7 +11,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.settings import load_settings
 from forestay.base.text import compact_json, iso_time
-from forestay.server.listening import listening
+from forestay.server.listeners import open_listeners
 
 # What a service manager should not restart. 78 is EX_CONFIG, which the systemd unit names.
 _SERVICE_EXIT_CODES = {"already_running": 0, "config": 78, "newer_database": 78, "damaged": 78}
@@ -46,7 +46,7 @@ def _note_in_log(log_file: Path, error: ForestayError) -> None:
 def _serve(port: int | None, log_file: Path | None) -> None:
     home = Home.find()
     settings = load_settings(home)
-    with listening(home, settings.port if port is None else port) as listeners:
+    with open_listeners(home, settings.port if port is None else port) as listeners:
         # structlog loads rich wherever it is installed: 5 MiB, for tracebacks that we never print.
         sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
         # Imported with the port already open: a client that comes early waits, and does not fail.

@@ -13,13 +13,13 @@ from starlette.types import Scope
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Runtime
 from forestay.server.dashboard import file_events, sign_in
+from forestay.server.dashboard.page_request import PageRequest
 from forestay.server.dashboard.pages import audit, context, overview, plan
 from forestay.server.dashboard.rendering import Values, render
-from forestay.server.dashboard.visit import Visit
 from forestay.server.invoke import failures_explained
 from forestay.server.requests import error_response
 
-Gather = Callable[[Visit], Awaitable[Values]]
+Gather = Callable[[PageRequest], Awaitable[Values]]
 
 _PAGES: dict[str, tuple[str, Gather]] = {
     "/": ("overview.html", overview.gather),
@@ -43,12 +43,12 @@ class _BrowserRoute(Route):
 
 
 def routes(runtime: Runtime) -> list[BaseRoute]:
-    def page(template: str, gather: Gather) -> Callable[[Request], Awaitable[Response]]:
+    def endpoint(template: str, gather: Gather) -> Callable[[Request], Awaitable[Response]]:
         async def show(request: Request) -> Response:
-            visit = Visit(runtime, request)
+            page = PageRequest(runtime, request)
             try:
                 with failures_explained("dashboard"):
-                    values = await gather(visit) | visit.frame()
+                    values = await gather(page) | page.frame()
                     return await asyncio.to_thread(render, template, values)
             except ForestayError as error:
                 return _problem(error.message, error_response(error).status_code)
@@ -87,7 +87,7 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         return _problem("There is no page at this address.", 404)
 
     return [
-        *(Route(path, page(*shown)) for path, shown in _PAGES.items()),
+        *(Route(path, endpoint(*shown)) for path, shown in _PAGES.items()),
         *(_static_route(file) for file in _STATIC.iterdir() if file.suffix in _MEDIA_TYPES),
         Route("/login", log_in),
         Route("/login/link", new_link, methods=["POST"]),

@@ -12,9 +12,9 @@ from forestay.features.context.model import CutState
 from forestay.features.context.store import cuts, sessions
 from forestay.features.search import query as search_query
 from forestay.features.search.words import fold
+from forestay.server.dashboard.page_request import PageRequest
 from forestay.server.dashboard.pages.context import session_title
 from forestay.server.dashboard.rendering import Values, passages
-from forestay.server.dashboard.visit import Visit
 
 _CUTS = 25
 _GUARD_HITS = 10
@@ -23,11 +23,11 @@ _SEARCH_HITS = 50
 _STATES: dict[str, CutState | None] = {"restored": "restored", "replaced": "replaced", "all": None}
 
 
-async def gather(visit: Visit) -> Values:
-    values = await visit.read(lambda scope: _read(visit, scope))
-    if words := visit.query.get("q", "").strip():
-        found = await visit.ask("context_search", query=words, limit=_SEARCH_HITS)
-        values["results"] = visit.sliced("results", found["hits"], 10)
+async def gather(request: PageRequest) -> Values:
+    values = await request.read(lambda scope: _read(request, scope))
+    if words := request.query.get("q", "").strip():
+        found = await request.ask("context_search", query=words, limit=_SEARCH_HITS)
+        values["results"] = request.sliced("results", found["hits"], 10)
         values["with_matches"] = partial(_with_matches, words)
     return values
 
@@ -40,8 +40,8 @@ def _with_matches(words: str, excerpt: str) -> Iterator[tuple[str, bool]]:
     return passages(excerpt, (match.span() for match in found))
 
 
-def _read(visit: Visit, scope: Scope) -> Values:
-    tx, project_id, query = scope.tx, scope.project_id, visit.query
+def _read(request: PageRequest, scope: Scope) -> Values:
+    tx, project_id, query = scope.tx, scope.project_id, request.query
     offered, chosen = sessions.of_project(tx, project_id, _SESSIONS_OFFERED), None
     if query.get("session"):
         chosen = sessions.find(tx, project_id, query["session"])
@@ -56,12 +56,14 @@ def _read(visit: Visit, scope: Scope) -> Values:
         session_id=chosen.id if chosen else None,
         rule=query.get("rule") or None,
         state=_STATES.get(query.get("state", ""), "active"),
-        before=visit.number("cuts") or None,
+        before=request.number("cuts") or None,
     )
-    logged = hits.page(tx, project_id, before=visit.number("guards") or None, limit=_GUARD_HITS + 1)
+    logged = hits.page(
+        tx, project_id, before=request.number("guards") or None, limit=_GUARD_HITS + 1
+    )
     return {
-        "cuts": visit.listing("cuts", found, _CUTS, lambda last, _: last.id),
-        "guards": visit.listing("guards", logged, _GUARD_HITS, lambda last, _: last.id),
+        "cuts": request.listing("cuts", found, _CUTS, lambda last, _: last.id),
+        "guards": request.listing("guards", logged, _GUARD_HITS, lambda last, _: last.id),
         "results": None,
         "rule_names": rules.CUTTING,
         "sessions": [(session, session_title(scope, session)) for session in offered],

@@ -13,9 +13,9 @@ from forestay.features.context.model import Session
 from forestay.features.context.store import cuts, messages, sessions
 from forestay.features.projects import store as projects
 from forestay.server.dashboard import chart
+from forestay.server.dashboard.page_request import Listing, PageRequest, whole_number
 from forestay.server.dashboard.pages.overview import file_report, is_active
 from forestay.server.dashboard.rendering import Values, passages
-from forestay.server.dashboard.visit import Listing, Visit, whole_number
 
 _MESSAGES = 30
 _RECEIPTS = 5
@@ -33,25 +33,25 @@ VIEWS: dict[str, dict[str, Any]] = {
 }
 
 
-async def gather_sessions(visit: Visit) -> Values:
+async def gather_sessions(request: PageRequest) -> Values:
     def read(scope: Scope) -> Values:
         counts = sessions.count_by_client(scope.tx, scope.project_id)
         size = 4 if len(counts) > 1 else 8
         return {
-            "editors": [_editor(visit, scope, *counted, size) for counted in counts.items()],
-            "brief": visit.runtime.shared(Briefs).get(scope),
-            "file": file_report(visit, scope.checkout),
+            "editors": [_editor(request, scope, *counted, size) for counted in counts.items()],
+            "brief": request.runtime.shared(Briefs).get(scope),
+            "file": file_report(request, scope.checkout),
             "writes_file": scope.settings.context_file,
-            "receipts": _receipts(visit, scope, None),
+            "receipts": _receipts(request, scope, None),
         }
 
-    return await visit.read(read)
+    return await request.read(read)
 
 
-async def gather_session(visit: Visit) -> Values:
+async def gather_session(request: PageRequest) -> Values:
     def read(scope: Scope) -> Values:
         tx = scope.tx
-        session = sessions.find(tx, scope.project_id, visit.path_params["session"])
+        session = sessions.find(tx, scope.project_id, request.path_params["session"])
         if session is None:
             raise ForestayError("not_found", "This project has no such session.")
         own_checkout = projects.checkout_by_id(tx, session.checkout_id) or scope.checkout
@@ -59,31 +59,31 @@ async def gather_session(visit: Visit) -> Values:
             tx,
             session.id,
             _MESSAGES + 1,
-            before=_place(visit.query.get("messages", "")),
+            before=_place(request.query.get("messages", "")),
             clip=_MESSAGE_CHARS,
-            **VIEWS.get(visit.query.get("view", ""), {}),
+            **VIEWS.get(request.query.get("view", ""), {}),
         )
-        offset = visit.number("subagents")
-        subagents = visit.sliced("subagents", sessions.subagents(tx, session.id, offset + 11), 10)
+        offset = request.number("subagents")
+        subagents = request.sliced("subagents", sessions.subagents(tx, session.id, offset + 11), 10)
         return {
             "summary": _summary(scope, session, 160),
             "parent": sessions.get(tx, session.parent_id) if session.parent_id else None,
             "subagents": subagents,
             "titles": {each.id: session_title(scope, each) for each in subagents.rows},
             "brief": compose(replace(scope, checkout=own_checkout), session),
-            "receipts": _receipts(visit, scope, session),
+            "receipts": _receipts(request, scope, session),
             "views": list(VIEWS),
-            "messages": visit.listing(
+            "messages": request.listing(
                 "messages", found, _MESSAGES, lambda last, _: f"{last.position}.{last.id}"
             ),
         }
 
-    return await visit.read(read)
+    return await request.read(read)
 
 
-async def gather_message(visit: Visit) -> Values:
+async def gather_message(request: PageRequest) -> Values:
     def read(scope: Scope) -> Values:
-        message = messages.find(scope.tx, scope.project_id, visit.path_params["message"])
+        message = messages.find(scope.tx, scope.project_id, request.path_params["message"])
         if message is None:
             raise ForestayError(
                 "not_found", "There is no such message. It may have been forgotten or purged."
@@ -96,7 +96,7 @@ async def gather_message(visit: Visit) -> Values:
             "retention": scope.settings.retention,
         }
 
-    return await visit.read(read)
+    return await request.read(read)
 
 
 def session_title(scope: Scope, session: Session) -> str:
@@ -107,11 +107,11 @@ def session_title(scope: Scope, session: Session) -> str:
     return one_line(prompt.content)[:_TITLE_CHARS] if prompt else session.public_id
 
 
-def _editor(visit: Visit, scope: Scope, client: str, count: int, size: int) -> Values:
+def _editor(request: PageRequest, scope: Scope, client: str, count: int, size: int) -> Values:
     name = f"sessions-{client}"
-    offset = visit.number(name)
+    offset = request.number(name)
     found = sessions.of_project(scope.tx, scope.project_id, size + 1, offset, client)
-    listing = visit.listing(name, found, size, lambda *_: offset + size)
+    listing = request.listing(name, found, size, lambda *_: offset + size)
     summaries = [_summary(scope, session, 60) for session in listing.rows]
     return {"id": name, "client": client, "count": count, "page": listing, "summaries": summaries}
 
@@ -129,15 +129,17 @@ def _summary(scope: Scope, session: Session, points: int) -> Values:
     }
 
 
-def _receipts(visit: Visit, scope: Scope, session: Session | None) -> Listing[receipts.Receipt]:
+def _receipts(
+    request: PageRequest, scope: Scope, session: Session | None
+) -> Listing[receipts.Receipt]:
     found = receipts.page(
         scope.tx,
         scope.project_id,
         session_id=session.id if session else None,
-        before=visit.number("receipts") or None,
+        before=request.number("receipts") or None,
         limit=_RECEIPTS + 1,
     )
-    return visit.listing("receipts", found, _RECEIPTS, lambda last, _: last.id)
+    return request.listing("receipts", found, _RECEIPTS, lambda last, _: last.id)
 
 
 def _place(cursor: str) -> messages.Place:

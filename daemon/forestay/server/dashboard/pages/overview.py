@@ -13,33 +13,33 @@ from forestay.features.context.store import sessions
 from forestay.features.plan import focus
 from forestay.features.plan.store import plans
 from forestay.features.projects import store as projects
+from forestay.server.dashboard.page_request import PageRequest
 from forestay.server.dashboard.rendering import Values
-from forestay.server.dashboard.visit import Visit
 
 _PROJECTS = 24
 _MOST_AGENTS = 20
 _ACTIVE_FOR = 15 * MINUTE
 
 
-async def gather(visit: Visit) -> Values:
+async def gather(request: PageRequest) -> Values:
     def read(scope: Scope) -> Values:
         checkouts = projects.main_checkouts(scope.tx)
         active_at = {c: journal.last_activity(scope.tx, c.project_id) for c in checkouts}
         checkouts.sort(key=lambda checkout: -(active_at[checkout] or 0))
-        listing = visit.sliced("projects", checkouts, _PROJECTS)
+        listing = request.sliced("projects", checkouts, _PROJECTS)
         cards = [
             _card(replace(scope, checkout=checkout))
-            | {"active_at": active_at[checkout], "file": file_report(visit, checkout)}
+            | {"active_at": active_at[checkout], "file": file_report(request, checkout)}
             for checkout in listing.rows
         ]
         return {"projects": listing, "cards": cards, "total": len(checkouts)}
 
-    return await visit.read(read) | {"daemon": await visit.ask("daemon_status")}
+    return await request.read(read) | {"daemon": await request.ask("daemon_status")}
 
 
-def file_report(visit: Visit, checkout: Checkout) -> FileReport:
+def file_report(request: PageRequest, checkout: Checkout) -> FileReport:
     """A deletion stays on record until an agent is told. Here it ends when the file is back."""
-    report = visit.runtime.shared(ContextFiles).last_seen(checkout)
+    report = request.runtime.shared(ContextFiles).last_seen(checkout)
     if report.context_file_state != "deleted":
         return report
     state = "ok" if report.context_file else "deleted"

@@ -8,30 +8,30 @@ from forestay.features.notes import store as notes
 from forestay.features.notes.model import Record
 from forestay.features.plan import focus
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
+from forestay.server.dashboard.page_request import Listing, PageRequest
 from forestay.server.dashboard.rendering import Values
-from forestay.server.dashboard.visit import Listing, Visit
 
 R = TypeVar("R", bound=Record)
 
 
-async def gather(visit: Visit) -> Values:
+async def gather(request: PageRequest) -> Values:
     def read(scope: Scope) -> Values:
         def newest(
             name: str, records: Callable[[Scope, str | None], Iterable[R]], size: int
         ) -> Listing[R]:
-            found = records(scope, visit.query.get(name) or None)
-            return visit.listing(name, found, size, lambda _, following: following.id)
+            found = records(scope, request.query.get(name) or None)
+            return request.listing(name, found, size, lambda _, following: following.id)
 
         plan = plans.current(scope)
         constraints, rules = boundaries.constraints(scope), boundaries.rules(scope)
-        phases = visit.sliced("phases", plan.phases if plan else [], 12)
+        phases = request.sliced("phases", plan.phases if plan else [], 12)
         return {
             "plan": plan,
             "progress": focus.progress(plan),
             "phases": phases,
-            "milestones": {p.id: visit.sliced(p.id, p.milestones, 30) for p in phases.rows},
-            "constraints": visit.sliced("constraints", constraints, 20),
-            "rules": visit.sliced("rules", rules, 20),
+            "milestones": {p.id: request.sliced(p.id, p.milestones, 30) for p in phases.rows},
+            "constraints": request.sliced("constraints", constraints, 20),
+            "rules": request.sliced("rules", rules, 20),
             "decisions": newest("decisions", decisions.listed, 10),
             "notes": newest("notes", notes.notes, 10),
             "handoffs": newest("handoffs", notes.handoffs, 3),
@@ -46,4 +46,4 @@ async def gather(visit: Visit) -> Values:
             },
         }
 
-    return await visit.read(read)
+    return await request.read(read)

@@ -1,5 +1,7 @@
-"""Runs timed jobs. Stored times meet the wall clock, so sleep and restarts skip nothing."""
+"""Background work: timed jobs, upkeep after writes, and the supervisor that restarts both."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 import structlog
@@ -7,14 +9,22 @@ import structlog
 from forestay.core import job_runs
 from forestay.core.operation import Job
 from forestay.core.runtime import Runtime
+from forestay.features.erasure.retention import keep_under_cap
+from forestay.features.search import indexing
 from forestay.server import catalog
 
 log = structlog.get_logger()
 
+Worker = Callable[[Runtime], Awaitable[None]]
+
 _LONGEST_NAP = 5
+_RESTART_SECONDS = 2
+_GATHER_SECONDS = 0.5
+# Under a smaller cap, a burst could fill the room that a trim leaves within that time.
+_SMALL_CAP, _HASTY_SECONDS = 128 * 2**20, 0.05
 
 
-async def run(runtime: Runtime) -> None:
+async def run_jobs(runtime: Runtime) -> None:
     jobs = catalog.jobs().values()
     last_runs = await runtime.database.read(job_runs.last_runs)
     for job in jobs:
@@ -53,3 +63,27 @@ async def _succeeds(runtime: Runtime, job: Job, now: float) -> bool:
         log.exception("job failed", job=job.name)
         return False
     return True
+
+
+async def run_upkeep(runtime: Runtime) -> None:
+    with runtime.changes.listen() as listener:
+        while True:
+            is_small = runtime.settings.message_cap < _SMALL_CAP
+            seconds = _HASTY_SECONDS if is_small else _GATHER_SECONDS
+            # During a long import it never catches up, and the cap must still hold.
+            indexed = await indexing.catch_up(runtime.database, seconds=seconds)
+            await keep_under_cap(runtime)
+            if indexed:
+                await listener.wait()
+                await asyncio.sleep(seconds)
+
+
+async def supervise(runtime: Runtime, name: str, worker: Worker) -> None:
+    while True:
+        runtime.health[name] = "ok"
+        try:
+            return await worker(runtime)
+        except Exception:
+            log.exception("worker failed", worker=name)
+            runtime.health[name] = "restarting"
+        await asyncio.sleep(_RESTART_SECONDS)

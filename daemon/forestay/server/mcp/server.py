@@ -1,11 +1,18 @@
-"""MCP requests, answered from the catalog. No state lives in a connection."""
+"""The MCP server and its routes, answered from the catalog. No state lives in a connection."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any, cast
 
 import pydantic_core
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from forestay import __version__
 from forestay.base.errors import ForestayError
@@ -13,7 +20,7 @@ from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Caller
 from forestay.server import catalog
 from forestay.server.invoke import failures_explained, find_operation, invoke, no_project
-from forestay.server.mcp import revealed, schemas
+from forestay.server.mcp import client_metadata, schemas
 from forestay.server.mcp.guidance import INSTRUCTIONS, PROMPTS
 from forestay.server.requests import client_name, named_project
 
@@ -34,7 +41,9 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
     """`opening` is the request that opened an HTTP+SSE stream: later ones lose its query."""
 
     def project_of(context: Context, params: types.InputResponseRequestParams) -> str | None:
-        return named_project(opening or _request(context)) or revealed.project(context, params)
+        return named_project(opening or _request(context)) or client_metadata.project(
+            context, params
+        )
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         core_only = (opening or _request(context)).query_params.get("tools") == "core"
@@ -47,7 +56,9 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
             project, caller = project_of(context, params), _caller(context)
             result = await run_tool(runtime, params.name, params.arguments or {}, project, caller)
         except ForestayError as error:
-            if error.code == "no_project" and (question := revealed.ask_roots(context, params)):
+            if error.code == "no_project" and (
+                question := client_metadata.ask_roots(context, params)
+            ):
                 return question
             return types.CallToolResult(content=[_text(error.as_json())], is_error=True)
         return types.CallToolResult(content=[_text(result)])
@@ -58,7 +69,7 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
         project = project_of(context, params)
         if params.uri not in catalog.resources():
             raise MCPError(types.INVALID_PARAMS, "Resource not found", {"uri": params.uri})
-        if not project and (question := revealed.ask_roots(context, params)):
+        if not project and (question := client_metadata.ask_roots(context, params)):
             return question
         try:
             with failures_explained(params.uri):
@@ -104,7 +115,7 @@ def _text(value: object) -> types.TextContent:
 def _caller(context: Context) -> Caller:
     greeting = context.session.client_params
     client = client_name(_request(context), greeting.client_info.name if greeting else None)
-    return Caller(client, tool_use_id=revealed.tool_use_id(context.meta or {}))
+    return Caller(client, tool_use_id=client_metadata.tool_use_id(context.meta or {}))
 
 
 async def _list_resources(*_: object) -> types.ListResourcesResult:
@@ -150,3 +161,35 @@ async def _get_prompt(_: Context, params: types.GetPromptRequestParams) -> types
         text += f"\n\n{prompt.argument.capitalize()}: {given}"
     message = types.PromptMessage(role="user", content=types.TextContent(text=text))
     return types.GetPromptResult(description=prompt.description, messages=[message])
+
+
+@dataclass
+class _Endpoint:
+    """Starlette takes a plain function for a request handler, and an object for an ASGI app."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.app(scope, receive, send)
+
+
+@asynccontextmanager
+async def open_routes(runtime: Runtime) -> AsyncIterator[list[BaseRoute]]:
+    # Stateless, with JSON replies, is the only mode in which every client survives a restart.
+    streamable = StreamableHTTPSessionManager(
+        create_server(runtime), stateless=True, json_response=True
+    )
+    legacy = SseServerTransport("/sse/messages")
+
+    async def open_stream(scope: Scope, receive: Receive, send: Send) -> None:
+        server = create_server(runtime, opening=Request(scope))
+        async with legacy.connect_sse(scope, receive, send) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    async with streamable.run():
+        yield [
+            Route("/mcp", _Endpoint(streamable.handle_request)),
+            Route("/mcp/", _Endpoint(streamable.handle_request)),
+            Route("/sse", _Endpoint(open_stream), methods=["GET"]),
+            Route("/sse/messages", _Endpoint(legacy.handle_post_message), methods=["POST"]),
+        ]

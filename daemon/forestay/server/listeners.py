@@ -26,7 +26,7 @@ class Listeners(NamedTuple):
 
 
 @contextmanager
-def listening(home: Home, port: int) -> Iterator[Listeners]:
+def open_listeners(home: Home, port: int) -> Iterator[Listeners]:
     # Naming the protocol lets asyncio turn Nagle's algorithm off, which saves 40 ms a call.
     with (
         _only_instance(home),

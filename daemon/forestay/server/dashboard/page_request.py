@@ -30,7 +30,7 @@ class Listing(Generic[T]):
     next: str | None
 
 
-class Visit:
+class PageRequest:
     def __init__(self, runtime: Runtime, request: Request) -> None:
         self.runtime = runtime
         self.path_params = request.path_params

@@ -11,8 +11,8 @@ from forestay.base.errors import ForestayError
 from forestay.base.token import ensure_token
 from forestay.core.runtime import Runtime
 from forestay.server import dashboard
-from forestay.server.bodies import read_body
-from forestay.server.requests import error_response, replaying
+from forestay.server.limits import read_body, replay_body
+from forestay.server.requests import error_response
 
 _Headers = dict[bytes, bytes]
 
@@ -21,7 +21,7 @@ _HOST = re.compile(rb"%s(:\d+)?" % _LOOPBACK, re.I)
 _ORIGIN = re.compile(rb"http://%s(:\d+)?" % _LOOPBACK, re.I)
 
 
-class Guard:
+class Authentication:
     """Raw ASGI: Starlette's middleware base class would add half to the cost of a call."""
 
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
@@ -46,7 +46,7 @@ class Guard:
             return await error_response(error)(scope, receive, send)
         except ClientDisconnect:
             return None
-        return await self._app(scope, replaying(body, receive), send)
+        return await self._app(scope, replay_body(body, receive), send)
 
     async def _may_enter(self, request: Request, headers: _Headers) -> bool:
         path = request.scope["path"]

@@ -1,1 +1,0 @@
-"""What the daemon does in the background."""
