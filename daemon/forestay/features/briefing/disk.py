@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import structlog
 
-from forestay.features.briefing import exclusion, plain_files
+from forestay.features.briefing import git_exclude, plain_files
 from forestay.features.briefing.document import Document, Part
 
 NAME, OTHER_NAME = "CONTEXT.md", "CONTEXT.forestay.md"
@@ -127,7 +127,7 @@ class FileOnDisk:
         self.path = path_in(self.root, was_ours=old_path.name == NAME)
         document = self._read()
         if before and old_path.name == NAME and self.path.name == OTHER_NAME:
-            exclusion.stop_excluding(old_path)
+            git_exclude.stop_excluding(old_path)
             self._report("edited", f"{NAME} is no longer ours, so the brief goes to {OTHER_NAME}.")
         elif not self.root.is_dir():
             self._report(
@@ -166,7 +166,7 @@ class FileOnDisk:
             return data if part is None or part is document.part else document.holding(part)
 
         try:
-            exclusion.exclude(self.path)
+            git_exclude.exclude(self.path)
         except OSError as error:
             log.warning("context_file_not_excluded", path=str(self.path), cause=error.strerror)
         plain_files.update(self.path, changed, new_mode=0o600)

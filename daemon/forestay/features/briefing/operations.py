@@ -11,12 +11,12 @@ from forestay.core.models import Arguments, Result
 from forestay.core.operation import Effect, operation
 from forestay.core.runtime import Call
 from forestay.core.scope import Checkout, Scope
-from forestay.features.briefing import context_file, disk, exclusion
+from forestay.features.briefing import context_file, disk, git_exclude
 from forestay.features.briefing.cache import Briefs
 from forestay.features.briefing.context_file import ContextFiles, FileReport
 from forestay.features.briefing.focus import CurrentFocus
 from forestay.features.context import sessions
-from forestay.features.context.status import SessionStatus, session_status
+from forestay.features.context.sessions import SessionStatus, session_status
 from forestay.features.plan import focus
 from forestay.features.plan.store import plans
 from forestay.features.projects import store as projects
@@ -163,7 +163,7 @@ async def ignore_context_file(call: Call, args: Arguments) -> Ignored:
     file = await call.read(lambda scope: disk.path_in(scope.checkout.root))
     gitignore = file.with_name(".gitignore")
     try:
-        changed = await asyncio.to_thread(exclusion.ignore, file)
+        changed = await asyncio.to_thread(git_exclude.ignore, file)
     except OSError as error:
         raise ForestayError(
             "conflict",

@@ -1,21 +1,35 @@
-"""Fits a session to a token budget. Pure: it takes messages and gives the cuts to make."""
+"""Plans the cuts that fit a session to a token budget. It reads and writes nothing itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from forestay.base.limits import BYTES_PER_TOKEN
 from forestay.base.text import byte_length, count_tokens
-from forestay.features.context import rules, weights
+from forestay.features.context import rules
 from forestay.features.context.definitions import definition_spans
 from forestay.features.context.model import Message, NewCut, Pruning, Span
 from forestay.features.context.passages import choose
+from forestay.features.context.selection import Source
 from forestay.features.context.trimming import GAP, cut_keeping, footer, live_text
 
 _GAP_BYTES = byte_length(GAP) + 1
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t:]", re.M)
 _END_OF_TURN = ("answer", "prompt")
 _FOCUS_PROMPTS, _FOCUS_CHARS = 3, 1000
+
+# An agent comes back to its own words most, and to a command's output least.
+_WRITTEN, _OPENED, _PRINTED = 3.0, 1.0, 0.5
+# The instructions that a session opens with hold to its end, so they do not age. Nor does an
+# editor's summary, which is all that the agent still knows of what came before it.
+_STANDING = 2.0
+# Of output and summaries it reuses names, seldom lines. Its latest to-do list it repeats exactly.
+_PRINTED_WORDING, _TODO_WORDING = 0.2, 100.0
+_EDITED_WORDING = 2.0
+# Weight falls with a message's age and size to these powers.
+_AGEING, _THINNING = 0.6, 0.2
+_YOUNGEST, _SMALLEST = 4, 50
+_VIEWS_A_FILE = re.compile(r"(?:^|&&|;)\s*(?:cat|sed|head|nl|bat|git diff|git show)\s")
 
 
 def fit(session: Sequence[Message], budget_tokens: int, milestone: str = "") -> Pruning:
@@ -39,7 +53,7 @@ def fit(session: Sequence[Message], budget_tokens: int, milestone: str = "") -> 
         prompts = [m.content[:_FOCUS_CHARS] for m in reversed(session) if m.kind == "prompt"]
         replies = {m.id for m, then in pairwise(session) if (m.kind, then.kind) == _END_OF_TURN}
         chosen = choose(
-            weights.sources(open_to_choice, replies),
+            _weighed(open_to_choice, replies),
             (budget_tokens - protected) * BYTES_PER_TOKEN,
             shown="\n".join([*map(live_text, fixed), *quoted]),
             focus="\n".join([milestone, *prompts[:_FOCUS_PROMPTS], *prompts[-1:]]),
@@ -92,3 +106,42 @@ def _least_tokens(message: Message, kept: Sequence[Span]) -> int:
     return min(
         count_tokens(footer(message.public_id)) + size // BYTES_PER_TOKEN + 2, message.tokens
     )
+
+
+def _weighed(session: Sequence[Message], replies: Container[int]) -> list[Source]:
+    """Weigh each message by how likely it is to be needed again."""
+    last_touch = {message.target: at for at, message in enumerate(session) if message.target}
+    edited = {message.target for message in session if message.action in ("edit", "write")}
+    latest_todo = [m.id for m in session if m.kind == "call" and m.action == "todo"][-1:]
+    first_reply = next((at for at, m in enumerate(session) if m.role == "assistant"), 0)
+    weighed = []
+    for at, message in enumerate(session):
+        # Work on a file makes what was seen of it younger.
+        age = len(session) - (at + 2 * last_touch.get(message.target, at)) / 3
+        origin = _origin(message)
+        if message.kind == "summary" or (message.kind == "notice" and at < first_reply):
+            origin, age = _STANDING, 0
+        if message.action == "todo":
+            wording = _TODO_WORDING if message.id in latest_todo else 0.0
+        elif origin == _PRINTED or message.kind == "summary":
+            wording = _PRINTED_WORDING
+        else:
+            wording = _EDITED_WORDING if message.target and message.target in edited else 1.0
+        weighed.append(
+            Source(
+                message.content,
+                origin / (_YOUNGEST + age) ** _AGEING / (_SMALLEST + message.tokens) ** _THINNING,
+                overhead=BYTES_PER_TOKEN - 1,  # A message's tokens are rounded up.
+                trim_overhead=len(footer(message.public_id)) + 1,
+                wording=wording,
+                is_reply=message.id in replies,
+            )
+        )
+    return weighed
+
+
+def _origin(message: Message) -> float:
+    if message.kind in ("answer", "call"):
+        return _WRITTEN
+    printed = message.action in ("shell", "search", "fetch")
+    return _PRINTED if printed and not _VIEWS_A_FILE.search(message.command) else _OPENED

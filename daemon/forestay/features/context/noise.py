@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from forestay.features.context import rules
 from forestay.features.context.definitions import definition_spans
 from forestay.features.context.model import Message, NewCut
-from forestay.features.context.store import intake, messages
+from forestay.features.context.store import messages
 from forestay.features.context.trimming import cut_keeping
 
 _FILE_CHANGES = ("edit", "write")
@@ -31,7 +31,7 @@ def attempt_digest(message: Message) -> int | None:
 
 def after_output(tx: Connection, message: Message, digest: int | None, *, partial: bool) -> None:
     """Apply every rule to what `message`, just stored, supersedes."""
-    if digest is not None and (copy := intake.latest_copy(tx, message, digest)):
+    if digest is not None and (copy := messages.latest_copy(tx, message, digest)):
         earlier = copy if copy.position <= message.position else message
         if copy.content == message.content:
             _flag(tx, earlier, rules.REPEATED_OUTPUT)
@@ -40,7 +40,7 @@ def after_output(tx: Connection, message: Message, digest: int | None, *, partia
     after_outcome(tx, message)
     if not message.failed:
         _supersede_reads(tx, message, partial=partial)
-    if leaving := intake.result_leaving_window(tx, message.session_id, rules.RECENT_RESULTS):
+    if leaving := messages.result_leaving_window(tx, message.session_id, rules.RECENT_RESULTS):
         old_id, position, tokens = leaving
         if message.position < position:  # It arrived late, and is old already.
             old_id, tokens = message.id, message.tokens
@@ -53,11 +53,11 @@ def after_outcome(tx: Connection, result: Message) -> None:
     if attempt is None or result.failed is None:
         return
     if not result.failed:
-        fixed = intake.failures_before(tx, result, attempt)
+        fixed = messages.failures_before(tx, result, attempt)
     else:
-        fixed = [result] if intake.succeeded_after(tx, result, attempt) else []
+        fixed = [result] if messages.succeeded_after(tx, result, attempt) else []
     for failure in fixed:
-        intake.set_fixed(tx, failure.id)
+        messages.set_fixed(tx, failure.id)
         _flag(tx, messages.get(tx, failure.id), rules.FIXED_FAILURE)
 
 
@@ -74,14 +74,14 @@ def _supersede_reads(tx: Connection, result: Message, *, partial: bool) -> None:
         return
     rule = rules.READ_AGAIN if result.action == "read" else rules.READ_THEN_EDITED
     for path in result.paths:
-        for read in intake.reads_before(tx, result, path):
+        for read in messages.reads_before(tx, result, path):
             if not partial or read.content in result.content:
                 _flag(tx, read, rule)
 
 
 def _flag(tx: Connection, message: Message, rule: str) -> None:
     if message.rule is None and message.cut_id is None and (cut := cut_for(message, rule)):
-        intake.set_status(tx, message.id, "candidate", rule, message.tokens - cut.live_tokens)
+        messages.set_status(tx, message.id, "candidate", rule, message.tokens - cut.live_tokens)
 
 
 def _digest(text: str) -> int:

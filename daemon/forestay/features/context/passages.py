@@ -11,10 +11,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from forestay.base.text import byte_length
-from forestay.features.context import facts
+from forestay.features.context import worth
 from forestay.features.context.identifiers import NameFinder
 from forestay.features.context.model import Span
-from forestay.features.context.relevance import relevance
 from forestay.features.context.selection import MIN_PASSAGE, Piece, Selection, Source
 
 __all__ = ["MIN_PASSAGE", "Source", "choose", "split"]
@@ -66,18 +65,18 @@ def choose(
         closely = at in likeliest
         for start, end in split(source.text, max(size, MIN_PASSAGE) if closely else _SKIMMED):
             texts.append(text := source.text[start:end])
-            wording = facts.lines_in(text) if closely and not names_only else ()
+            wording = worth.lines_in(text) if closely and not names_only else ()
             pieces.append(Piece(at, start, end, byte_length(text), finder.names(text), wording))
-    _weigh(sources, pieces, relevance(texts, focus), 0.0 if names_only else _LINES)
+    _weigh(sources, pieces, worth.relevance(texts, focus), 0.0 if names_only else _LINES)
 
     weighed = [(piece, sources[piece.source]) for piece in pieces]
     if names_only:
-        names = facts.name_worths(_by_source(sources, pieces), flat=False)
+        names = worth.name_worths(_by_source(sources, pieces), flat=False)
     else:
-        names = facts.name_worths(((p.names, s.weight) for p, s in weighed), flat=True)
-    lines = facts.line_worths((p.lines, s.weight * s.wording) for p, s in weighed)
+        names = worth.name_worths(((p.names, s.weight) for p, s in weighed), flat=True)
+    lines = worth.line_worths((p.lines, s.weight * s.wording) for p, s in weighed)
     selection = Selection(sources, names, lines, gap)
-    selection.cover(finder.names(shown), facts.lines_in(shown))
+    selection.cover(finder.names(shown), worth.lines_in(shown))
 
     reserve = 0 if names_only else _by_the_line(budget_bytes)
     spare = max(reserve * _RUNNERS_UP_PER_BYTE, _LOOK_AHEAD)
@@ -116,7 +115,7 @@ def _likeliest(sources: Sequence[Source]) -> set[int]:
 
 def _by_source(
     sources: Sequence[Source], pieces: list[Piece]
-) -> Iterator[tuple[facts.Facts, float]]:
+) -> Iterator[tuple[worth.Facts, float]]:
     """A name that one listing repeats a hundred times is not a hundred times as wanted."""
     seen = Counter((piece.source, name) for piece in pieces for name in piece.names)
     for (source, name), times in seen.items():
@@ -161,7 +160,7 @@ def _recut(stretch: list[Piece], text: str, finder: NameFinder) -> Iterator[Piec
             *line.span(),
             byte_length(line[0]),
             finder.names(line[0]),
-            facts.lines_in(line[0]),
+            worth.lines_in(line[0]),
             passage.line_factor,
             passage.own_worth,
         )

@@ -7,7 +7,7 @@ from forestay.base.text import shorten
 from forestay.core.scope import Scope
 from forestay.features.context import noise, rules
 from forestay.features.context.model import Message, NewCut, Session, Status
-from forestay.features.context.store import cuts, intake, messages, sessions
+from forestay.features.context.store import cuts, messages, sessions
 
 # Every other client's write waits for this one. The next message sets off the rest.
 _MOST_AUTOMATIC_CUTS = 2000
@@ -37,7 +37,7 @@ def revive(scope: Scope, planned: Sequence[Message]) -> None:
         if message.id in unchanged:
             cuts.lift(scope.tx, message, "replaced")
             if message.rule in rules.STRUCTURAL:
-                intake.set_status(scope.tx, message.id, "live", None, 0)
+                messages.set_status(scope.tx, message.id, "live", None, 0)
 
 
 def mark(scope: Scope, message: Message, status: Status) -> None:
@@ -47,7 +47,7 @@ def mark(scope: Scope, message: Message, status: Status) -> None:
         cuts.lift(scope.tx, message, "restored")
     noise_tokens = message.live_tokens if is_noise else 0
     rule = rules.RESTORED if message.cut_id and status == "live" else rules.MARKED
-    intake.set_status(scope.tx, message.id, status, rule, noise_tokens)
+    messages.set_status(scope.tx, message.id, status, rule, noise_tokens)
 
 
 def restore(scope: Scope, cut_id: str) -> Message:
@@ -69,7 +69,7 @@ def restore(scope: Scope, cut_id: str) -> Message:
     if message.cut_id:
         cuts.lift(scope.tx, message, "restored")
     if message.status != "keep" and message.rule != rules.RESTORED:
-        intake.set_status(scope.tx, message.id, "live", rules.RESTORED, 0)
+        messages.set_status(scope.tx, message.id, "live", rules.RESTORED, 0)
     return message
 
 

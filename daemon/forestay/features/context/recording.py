@@ -11,7 +11,7 @@ from forestay.base.text import byte_length, count_tokens, well_formed
 from forestay.core.scope import Scope
 from forestay.features.context import checkpoints, markers, noise, pruning, rules
 from forestay.features.context.model import Message, NewMessage, Session
-from forestay.features.context.store import intake, messages, sessions
+from forestay.features.context.store import messages, sessions
 
 _MICROSECONDS = 1_000_000
 # Clients stamp events to the millisecond, so several can share one stamp.
@@ -46,7 +46,7 @@ def record(
                 _learn_outcome(tx, known, new.failed)
                 previous = known.position if known.session_id == session.id else previous
                 continue
-            if intake.was_erased(tx, session.project_id, new.source_key):
+            if messages.was_erased(tx, session.project_id, new.source_key):
                 continue
         message = _prepared(scope, session, new, redacted)
         previous = max(_position(tx, message, last, timed=new.ts is not None), previous + 1)
@@ -118,13 +118,13 @@ def _position(tx: Connection, message: Message, last: int, *, timed: bool) -> in
     """After everything that happened no later than it, and never before its own call."""
     moment = int(message.ts * _MICROSECONDS)
     if timed and moment + _SAME_MOMENT <= last:
-        last = intake.position_before(tx, message.session_id, moment + _SAME_MOMENT)
+        last = messages.position_before(tx, message.session_id, moment + _SAME_MOMENT)
     return max(moment, last + 1, message.position)
 
 
 def _store(scope: Scope, message: Message, new: NewMessage) -> Message:
     digest = noise.output_digest(message)
-    message = intake.insert(
+    message = messages.insert(
         scope.tx,
         message,
         now=scope.now,
@@ -140,5 +140,5 @@ def _store(scope: Scope, message: Message, new: NewMessage) -> Message:
 def _learn_outcome(tx: Connection, known: Message, failed: bool | None) -> None:
     """A transcript can tell the exit code that a hook left out."""
     if known.kind == "result" and failed not in (None, known.failed) and not known.failed:
-        intake.set_failed(tx, known.id, bool(failed))
+        messages.set_failed(tx, known.id, bool(failed))
         noise.after_outcome(tx, known._replace(failed=failed))

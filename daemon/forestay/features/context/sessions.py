@@ -1,4 +1,4 @@
-"""Which session a call or a captured event belongs to."""
+"""Finds the session that a call or a captured event belongs to, and gives its counts."""
 
 import re
 import socket
@@ -14,7 +14,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id
 from forestay.base.redaction import redact
 from forestay.base.text import one_line, shorten, well_formed
-from forestay.core.models import Arguments
+from forestay.core.models import Arguments, Result
 from forestay.core.scope import Scope
 from forestay.features.context.model import Session
 from forestay.features.context.store import sessions
@@ -26,6 +26,18 @@ _UNFIT_FOR_AN_ID = re.compile(r"[^\w.-]+")
 
 class SessionArguments(Arguments):
     session_id: Annotated[str, StringConstraints(max_length=200)] | None = None
+
+
+class SessionStatus(Result):
+    """`messages` and `tokens` count what is live; `cuts`, those that can be restored."""
+
+    session_id: str
+    messages: int = 0
+    tokens: int = 0
+    noise_percent: float = 0
+    checkpoints: int = 0
+    cuts: int = 0
+    cut_tokens: int = 0
 
 
 def open_captured(
@@ -98,6 +110,21 @@ def find_or_start(scope: Scope, session_id: str | None) -> Session:
 
 def name_for(scope: Scope, session_id: str | None) -> str:
     return session_id or scope.caller.session or day_session_id(scope)
+
+
+def session_status(scope: Scope, session_id: str | None) -> SessionStatus:
+    session = find(scope, session_id)
+    if session is None:
+        return SessionStatus(session_id=name_for(scope, session_id))
+    return SessionStatus(
+        session_id=session.public_id,
+        messages=session.live_messages,
+        tokens=session.live_tokens,
+        noise_percent=round(session.noise_percent, 1),
+        checkpoints=session.checkpoints,
+        cuts=session.cuts,
+        cut_tokens=session.tokens - session.live_tokens,
+    )
 
 
 @cache

@@ -12,7 +12,7 @@ from forestay.base.text import count_tokens
 from forestay.core.models import Result
 from forestay.features.context import rules
 from forestay.features.context.model import CutState, Kind, Span, Status
-from forestay.features.context.store import intake, messages, sessions
+from forestay.features.context.store import messages, sessions
 
 _CHUNK_MESSAGES = 200
 _CHUNK_TOKENS = 64_000
@@ -200,7 +200,7 @@ def _is_known(tx: Connection, project_id: int, message: _Message) -> bool:
     """Stored already, or erased here since."""
     key = message.source_key
     return bool(
-        intake.was_erased(tx, project_id, key or message.public_id)
+        messages.was_erased(tx, project_id, key or message.public_id)
         or messages.find(tx, project_id, message.public_id)
         or (key and messages.find_by_source(tx, project_id, key))
     )
@@ -212,7 +212,7 @@ def _add_message(tx: Connection, owner: dict[str, int], given: _WholeMessage, no
     sizes = {"tokens": tokens, "live_tokens": tokens, "stored_at": now}
     message_id = _insert(tx, "messages", values | owner | sizes)
     if named := given.checkpoint:
-        intake.insert_checkpoint(
+        messages.insert_checkpoint(
             tx, message_id, named.name, named.named_by, extracted=named.extracted
         )
     for cut in given.cuts:

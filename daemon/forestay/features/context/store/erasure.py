@@ -11,7 +11,7 @@ from sqlite3 import Connection
 
 from forestay.base.limits import BYTES_PER_TOKEN
 from forestay.base.text import count_tokens
-from forestay.features.context import rules, summaries
+from forestay.features.context import checkpoints, rules
 from forestay.features.context.model import Message
 from forestay.features.context.store import messages, sessions
 from forestay.features.context.trimming import with_gaps
@@ -205,11 +205,11 @@ def _unquote_in_checkpoints(
     for checkpoint_id, content, name, named_by in found:
         if named_by in public_ids:
             _unquote_name(tx, checkpoint_id)
-            name = summaries.UNNAMED
+            name = checkpoints.UNNAMED
             query = "UPDATE checkpoints SET name = ?, named_by = NULL WHERE message_id = ?"
             tx.execute(query, (name, checkpoint_id))
-        summary = summaries.without_sources(content.partition("\n")[2], public_ids)
-        if (left := summaries.checkpoint_text(name, summary)) != content:
+        summary = checkpoints.without_sources(content.partition("\n")[2], public_ids)
+        if (left := checkpoints.checkpoint_text(name, summary)) != content:
             _rewrite(tx, checkpoint_id, left)
             rewritten.append(checkpoint_id)
     return rewritten
