@@ -14,9 +14,9 @@ from forestay.base.home import Home
 from forestay.base.settings import Settings, load_settings
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import await_health
-from forestay.install.editors.checks import check_editors
-from forestay.install.editors.port import is_free
+from forestay.install.editor_checks import check_editors
 from forestay.install.findings import Finding, failure, ok, warning
+from forestay.install.port import is_free
 from forestay.install.service import checks as service_checks
 from forestay.install.service import platform_service
 from forestay.install.service.logs import last_refusal

@@ -1,6 +1,6 @@
 """A user's own settings for every editor."""
 
-from forestay.install.editors.jsonc_syntax import parse
+from forestay.install.files.jsonc_syntax import parse
 
 OWN_HOOKS = '"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "say hi"}]}]}'
 

@@ -4,8 +4,8 @@ import pytest
 
 from forestay.agents.hooks.installation import launcher_path
 from forestay.base.settings import load_settings
-from forestay.install.editors.checks import check_editors
-from forestay.install.editors.known import EDITORS
+from forestay.install.editor_checks import check_editors
+from forestay.install.editors import EDITORS
 from tests.install.editors.dotfiles import DOTFILES, write_files
 
 
@@ -93,7 +93,7 @@ def test_a_python_that_is_gone_fails_until_setup_is_run_again(user, home, setup,
     ]:
         path.write_text(path.read_text().replace(sys.executable, "/gone/python"))
 
-    assert {finding.check for finding in findings("failure")} == EDITORS.keys()
+    assert {finding.check for finding in findings("failure")} == set(EDITORS)
     setup()
     assert not findings("failure")
 

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from forestay.agents.hooks.installation import hook_entries
 from forestay.base.home import Home
-from forestay.install.editors.entries import Entry
-from forestay.install.editors.jsonc_syntax import comments, parse
-from forestay.install.editors.merge import assume_made, merge_json, merge_toml
+from forestay.install.files.edits import Entry, assume_made, merge_json, merge_toml
+from forestay.install.files.jsonc_syntax import comments, parse
 
 # FORESTAY_FUZZ=20000 turns these into a fuzz run with fresh examples.
 FUZZ = int(os.environ.get("FORESTAY_FUZZ", 0))

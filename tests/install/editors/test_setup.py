@@ -11,9 +11,9 @@ from forestay.base.settings import load_settings
 from forestay.base.token import ensure_token
 from forestay.edge.holder import lock_holder, stop_daemon
 from forestay.edge.launch import running_port
-from forestay.install.editors.approvals import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
-from forestay.install.editors.known import EDITORS
-from forestay.install.editors.text_files import TextFile
+from forestay.install.editors import EDITORS
+from forestay.install.editors.setup import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
+from forestay.install.files.text import TextFile
 from forestay.install.service import NO_SERVICE_MANAGER
 from forestay.server.catalog import tools
 from tests.harness.daemons import free_port

@@ -1,11 +1,13 @@
+import os
 import shlex
 from pathlib import Path
 
 import click
 
 from forestay.cli.common import call, project_option
-from forestay.install.editors.links import links, make_link
-from forestay.install.editors.report import Report
+from forestay.install.connections import Report
+from forestay.install.editors import EDITORS, setup_of
+from forestay.install.links import make_link
 
 
 @click.command("init")
@@ -32,7 +34,8 @@ def command(project: Path, gitignore: bool, link: bool) -> None:
 
 def _link(root: Path, name: str) -> None:
     report = Report(click.echo)
-    for link in links(root, name):
-        if report.section(link.client, [(make_link(link, root), "")]) and link.caveat:
+    for editor in (setup_of(each)(os.environ) for each in EDITORS):
+        link = editor.link(root, name)
+        if link and report.section(editor.title, [(make_link(link, root), "")]) and link.caveat:
             click.echo(f"  {link.caveat}")
     report.finish()

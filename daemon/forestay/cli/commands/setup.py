@@ -9,25 +9,23 @@ from forestay.base.home import Home
 from forestay.base.token import ensure_token
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import ensure_daemon
-from forestay.install.editors.connecting import Refusal, connect
-from forestay.install.editors.editor import Daemon, Editor
-from forestay.install.editors.edits import diff
-from forestay.install.editors.known import EDITORS
-from forestay.install.editors.port import choose_port
-from forestay.install.editors.receipt import Receipt
-from forestay.install.editors.report import Report
+from forestay.install.connections import Report, connect
+from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors.setup import Daemon, EditorSetup
+from forestay.install.files.edits import Refusal, diff
+from forestay.install.port import choose_port
+from forestay.install.receipt import Receipt
 from forestay.install.service import NO_SERVICE_MANAGER, find_service
 
 
-@click.command("setup")
+@click.command("setup", epilog=f"CLIENT is one of {', '.join(EDITORS)}.")
 @click.argument("clients", nargs=-1, type=click.Choice(list(EDITORS)), metavar="[CLIENT]...")
 @click.option("--no-service", is_flag=True, help="Leave it to the editors to start the daemon.")
 @click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 def command(clients: tuple[str, ...], no_service: bool, dry_run: bool) -> None:
     """Connect your editors and start the daemon at login.
 
-    CLIENT is claude, codex, gemini, opencode, cursor, vscode or claude-desktop. With none, each
-    one that is found is connected.
+    With no CLIENT, each editor that is found is connected.
     """
     home = Home.find()
     report = Report(click.echo, dry_run)
@@ -55,10 +53,10 @@ def command(clients: tuple[str, ...], no_service: bool, dry_run: bool) -> None:
     report.finish()
 
 
-def _choose_editors(names: tuple[str, ...], report: Report) -> list[Editor]:
+def _choose_editors(names: tuple[str, ...], report: Report) -> list[EditorSetup]:
     if names:
-        return [EDITORS[name](os.environ) for name in dict.fromkeys(names)]
-    editors = [kind(os.environ) for kind in EDITORS.values()]
+        return [setup_of(name)(os.environ) for name in dict.fromkeys(names)]
+    editors = [setup_of(name)(os.environ) for name in EDITORS]
     found = [editor for editor in editors if editor.is_installed()]
     absent = ", ".join(editor.name for editor in editors if editor not in found)
     if not found:
@@ -86,7 +84,7 @@ def _settle_port(home: Home, report: Report) -> int:
     return port
 
 
-def _connect(editor: Editor, daemon: Daemon, receipt: Receipt, report: Report) -> bool:
+def _connect(editor: EditorSetup, daemon: Daemon, receipt: Receipt, report: Report) -> bool:
     outcomes = connect(editor, daemon, receipt, write=not report.dry_run)
     title = f"{editor.title}, by {editor.route}"
     changed = report.section(title, [(outcome, target.purpose) for target, outcome in outcomes])

@@ -8,11 +8,10 @@ from forestay.base.home import Home
 from forestay.base.settings import Settings
 from forestay.edge.holder import lock_holder, stop_daemon
 from forestay.edge.launch import was_started_on_demand
-from forestay.install.editors.connecting import disconnect
-from forestay.install.editors.editor import Daemon
-from forestay.install.editors.known import EDITORS
-from forestay.install.editors.receipt import Receipt
-from forestay.install.editors.report import Report
+from forestay.install.connections import Report, disconnect
+from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors.setup import Daemon
+from forestay.install.receipt import Receipt
 from forestay.install.service import platform_service
 
 
@@ -31,7 +30,7 @@ def command(clients: tuple[str, ...], dry_run: bool) -> None:
 
     with nullcontext(Receipt(home)) if dry_run else Receipt.locked(home) as receipt:
         for name in clients or EDITORS:
-            editor = EDITORS[name](os.environ)
+            editor = setup_of(name)(os.environ)
             outcomes = disconnect(editor, daemon, receipt, write=not dry_run)
             if outcomes or clients:
                 report.section(editor.title, [(outcome, "") for outcome in outcomes])

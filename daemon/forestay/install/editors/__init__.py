@@ -1,1 +1,12 @@
-"""Connects editors to the daemon by editing their own settings, and takes the edits back."""
+"""What `setup` writes for each editor. Its module bears its name and holds a class `Setup`."""
+
+from importlib import import_module
+
+from forestay.install.editors.setup import EditorSetup
+
+EDITORS = ("claude", "codex", "gemini", "opencode", "cursor", "vscode", "claude-desktop")
+
+
+def setup_of(name: str) -> type[EditorSetup]:
+    setup: type[EditorSetup] = import_module(f"{__name__}.{name.replace('-', '_')}").Setup
+    return setup

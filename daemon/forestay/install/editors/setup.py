@@ -1,4 +1,4 @@
-"""What `setup` has to know about an editor, and the parts that editors share."""
+"""The base class of each editor's `Setup`, and the entries that editors have in common."""
 
 import os
 import shutil
@@ -9,12 +9,51 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from forestay.agents.hooks.installation import hook_entries
 from forestay.base.home import Home
 from forestay.install.commands import bridge_command, headers_command
-from forestay.install.editors.edits import Target
-from forestay.install.editors.entries import Entry
+from forestay.install.files.edits import Entry, Target
+from forestay.install.links import Link
 
 SERVER = "forestay"
+
+# A server that is configured for the user starts in the home folder, not in the project.
+WORKSPACE = "${workspaceFolder}"
+
+# These always ask first, because an agent must not lift its own rules unseen.
+DESTRUCTIVE_TOOLS = ("amend_plan", "reset_session", "restore_archive")
+EXCEPTIONS = f"except {', '.join(DESTRUCTIVE_TOOLS)}"
+
+# These run unasked. A wildcard would also approve a destructive tool that is added later.
+# A test keeps both lists in step with the catalog.
+EVERYDAY_TOOLS = (
+    "add_constraint",
+    "add_rule",
+    "append_scratchpad",
+    "check_alignment",
+    "context_add",
+    "context_checkpoint",
+    "context_get",
+    "context_mark",
+    "context_prune",
+    "context_restore",
+    "context_search",
+    "context_session_id",
+    "context_status",
+    "create_handoff",
+    "get_current_focus",
+    "init_master_plan",
+    "initialize_master_plan",
+    "list_archives",
+    "list_projects",
+    "log_decision",
+    "read_handoff",
+    "read_rules",
+    "read_scratchpad",
+    "review_decisions",
+    "update_progress",
+    "validate_scope",
+)
 
 
 class Daemon(NamedTuple):
@@ -35,12 +74,15 @@ class Daemon(NamedTuple):
         return {"command": program, "args": arguments}
 
 
-class Editor(ABC):
+class EditorSetup(ABC):
+    """Where one editor keeps its settings on this machine, and what Forestay puts in them."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     program: ClassVar[str]
     moved_by: ClassVar[tuple[str, ...]] = ()  # the variables that move its settings
-    route: ClassVar[str]
+    route: ClassVar[str] = "bridge"  # how it reaches the daemon, in the words of a report
+    helper_key: ClassVar[str] = ""  # the key of the header helper in its server entry
     has_hooks: ClassVar[bool] = False
 
     def __init__(self, environ: Mapping[str, str]) -> None:
@@ -55,18 +97,26 @@ class Editor(ABC):
     @property
     @abstractmethod
     def folder(self) -> Path:
-        """Where it keeps the user's settings."""
+        """The folder in which the editor keeps the user's settings."""
 
     @abstractmethod
     def targets(self, daemon: Daemon) -> list[Target]:
-        """The files to edit."""
+        """List the files to edit, each with the entries that it should hold."""
+
+    def link(self, root: Path, name: str) -> Link | None:
+        """Return the edit that makes the editor load the file `name` in the project `root`."""
+        return None
+
+    def is_switched_off(self, server: dict[str, Any]) -> bool:
+        """Tell whether the user has disabled Forestay in this entry for its server."""
+        return False
 
     def step_left(self) -> str | None:
-        """What only the user can do, while the editor's files show that it is not done."""
+        """Name a step that only the user can take, if the editor's files show it is not done."""
         return None
 
     def advice(self) -> str | None:
-        """What only the user can do, and we cannot check."""
+        """Name a step that only the user can take, and that we cannot check."""
         return None
 
     def is_installed(self) -> bool:
@@ -75,9 +125,13 @@ class Editor(ABC):
     def moved(self, variable: str, default: Path) -> Path:
         return Path(self.variables.get(variable, default))
 
+    def hooks(self, daemon: Daemon) -> list[Entry]:
+        groups = hook_entries(self.name, daemon.home)
+        return [Entry("hook", ("hooks", event), group) for event, [group] in groups.items()]
+
     @property
     def desktop_settings(self) -> Path:
-        """Where desktop applications keep their settings."""
+        """The folder in which desktop applications keep their settings."""
         if sys.platform == "darwin":
             return self.user / "Library/Application Support"
         return self.moved("XDG_CONFIG_HOME", self.user / ".config")

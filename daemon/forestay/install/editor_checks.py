@@ -9,15 +9,12 @@ from typing import Any
 from forestay.agents.hooks.installation import launcher_path, launcher_source
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
-from forestay.install.editors.connecting import Refusal, connect, is_connected
-from forestay.install.editors.editor import Daemon, Editor
-from forestay.install.editors.edits import Edit, Target
-from forestay.install.editors.entries import Entry
-from forestay.install.editors.jsonc import JsonDocument
-from forestay.install.editors.known import EDITORS
-from forestay.install.editors.receipt import Receipt
-from forestay.install.editors.toml import TomlDocument
+from forestay.install.connections import connect, is_connected
+from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors.setup import Daemon, EditorSetup
+from forestay.install.files.edits import Edit, Refusal, Target, read_setting
 from forestay.install.findings import Finding, failure, ok, warning
+from forestay.install.receipt import Receipt
 
 
 def check_editors(home: Home, port: int, environ: Mapping[str, str] = os.environ) -> list[Finding]:
@@ -29,7 +26,7 @@ def check_editors(home: Home, port: int, environ: Mapping[str, str] = os.environ
 
     daemon = Daemon(home, port)
     findings, absent = [], []
-    for kind in EDITORS.values():
+    for kind in map(setup_of, EDITORS):
         for editor in _installations(kind, receipt, environ):
             if is_connected(editor, daemon, receipt):
                 healthy = ok(editor.name, f"{editor.title} is connected by {editor.route}.")
@@ -47,23 +44,25 @@ def check_editors(home: Home, port: int, environ: Mapping[str, str] = os.environ
 
 
 def _installations(
-    kind: type[Editor], receipt: Receipt, environ: Mapping[str, str]
-) -> list[Editor]:
-    """The editor in each folder where it was set up, or else where this shell would find it."""
+    kind: type[EditorSetup], receipt: Receipt, environ: Mapping[str, str]
+) -> list[EditorSetup]:
+    """Find the editor in each folder where it was set up, or else where this shell would."""
     unmoved = {name: value for name, value in environ.items() if name not in kind.moved_by}
     editors = [kind(unmoved | record.variables) for record in receipt.files_of(kind.name).values()]
     return list({editor.folder: editor for editor in editors}.values()) or [kind(environ)]
 
 
-def _problems(editor: Editor, daemon: Daemon, receipt: Receipt) -> Iterator[Finding]:
+def _problems(editor: EditorSetup, daemon: Daemon, receipt: Receipt) -> Iterator[Finding]:
     repair = _setup(editor)
     for target, outcome in connect(editor, daemon, receipt, write=False):
         if isinstance(outcome, Refusal):
             detail = f"{outcome.path} cannot be read: {outcome.reason}."
             yield failure(editor.name, detail, f"Mend the file. {repair}")
-        elif fault := _server_fault(target, outcome, daemon):
+        elif fault := _server_fault(editor, target, outcome, daemon):
             yield failure(editor.name, f"{target.path} {fault}.", repair)
-        elif _is_switched_off(target, outcome):
+        elif target.server and editor.is_switched_off(
+            read_setting(target.path, *target.server.keys)
+        ):
             detail = f"Forestay is switched off in {target.path}."
             yield warning(editor.name, detail, "Switch it on there, or in the editor.")
         elif outcome.changes:
@@ -76,32 +75,22 @@ def _problems(editor: Editor, daemon: Daemon, receipt: Receipt) -> Iterator[Find
         yield warning(editor.name, f"{editor.title} needs a step from you.", step)
 
 
-def _server_fault(target: Target, edit: Edit, daemon: Daemon) -> str | None:
-    """Why this file keeps the editor from reaching the daemon."""
+def _server_fault(editor: EditorSetup, target: Target, edit: Edit, daemon: Daemon) -> str | None:
+    """Say why this file keeps the editor from reaching the daemon."""
     if (entry := target.server) is None:
         return "is gone" if target.vital and edit.file.text is None else None
-    present = _value_on_file(entry, edit)
+    present = read_setting(target.path, *entry.keys)
     if not isinstance(present, dict):
         return "no longer names Forestay"
     if "url" in entry.value and (url := str(present.get("url")).partition("?")[0]) != daemon.url:
         return f"has the old URL {url}, in place of {daemon.url}"
-    if (program := _program(present)) and not shutil.which(program):
+    if (program := _program(present, editor.helper_key)) and not shutil.which(program):
         return f"runs {program}, which is gone"
     return None
 
 
-def _is_switched_off(target: Target, edit: Edit) -> bool:
-    present = _value_on_file(target.server, edit) if target.server else {}
-    return present.get("enabled") is False or present.get("disabled") is True
-
-
-def _value_on_file(entry: Entry, edit: Edit) -> Any:
-    kind = TomlDocument if edit.file.path.suffix == ".toml" else JsonDocument
-    return kind(edit.file.text or "").get(entry.keys)
-
-
-def _program(server: dict[str, Any]) -> str | None:
-    if helper := server.get("headersHelper") or server.get("http_headers_helper"):
+def _program(server: dict[str, Any], helper_key: str) -> str | None:
+    if helper := server.get(helper_key):
         try:
             return next(iter(shlex.split(str(helper))), None)
         except ValueError:
@@ -118,6 +107,6 @@ def _launcher_fault(home: Home) -> str | None:
     return None
 
 
-def _setup(editor: Editor) -> str:
+def _setup(editor: EditorSetup) -> str:
     variables = "".join(f"{name}={shlex.quote(value)} " for name, value in editor.variables.items())
     return f"Run `{variables}forestay setup {editor.name}`."

@@ -11,7 +11,7 @@ from pathlib import Path
 from forestay.base.errors import ForestayError
 from forestay.base.files import read_text, write_atomically
 from forestay.base.home import Home
-from forestay.install.editors.entries import Entry
+from forestay.install.files.edits import Entry
 
 
 @dataclass

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from forestay.install.editors.jsonc_syntax import Node, comments, parse
+from forestay.install.files.jsonc_syntax import Node, comments, parse
 
 Keys = tuple[str | int, ...]
 

@@ -9,9 +9,9 @@ from forestay.base.home import Home
 from forestay.base.settings import Settings, load_settings
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import running_port
-from forestay.install.editors.edits import Edit
-from forestay.install.editors.text_files import TextFile
-from forestay.install.editors.toml import TomlDocument
+from forestay.install.files.edits import Edit
+from forestay.install.files.text import TextFile
+from forestay.install.files.toml import TomlDocument
 
 # Close to the default, since the system lends its own free ports to outgoing connections.
 CANDIDATES = range(Settings().port, Settings().port + 200)

@@ -1,23 +1,156 @@
-"""Brings a settings file from the entries made earlier to the entries wanted now.
+"""Works out the edit that takes a file from the entries made earlier to the entries wanted now.
 
-Both functions return the new text and the entries that are now ours in it. Uninstalling is
-merging with nothing wanted. Text that cannot be parsed, or has the wrong shape, is a ValueError.
+Uninstalling is an edit with nothing wanted. Text that cannot be parsed, or has the wrong shape,
+raises ValueError.
 """
 
+import difflib
+import hashlib
+import re
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
 
 from forestay.agents.hooks.installation import is_our_command
-from forestay.install.editors.entries import Entry, Keys
-from forestay.install.editors.jsonc import JsonDocument
-from forestay.install.editors.jsonc_syntax import comments
-from forestay.install.editors.toml import TomlDocument
+from forestay.base.redaction import REDACTED, redact
+from forestay.base.text import well_formed
+from forestay.install.files.jsonc import JsonDocument
+from forestay.install.files.jsonc_syntax import comments
+from forestay.install.files.text import TextFile
+from forestay.install.files.toml import TomlDocument
 
-Merged = tuple[str, list[Entry]]
+SIGNATURE = "Written by `forestay setup`"
+
+# Forestay's token, present or past, wherever the user has pasted it.
+_TOKEN = re.compile(r"[0-9a-f]{64}")
+
+Keys = tuple[str, ...]
+
+Kind = Literal[
+    "server",  # our own table; keys that the user adds to it stay
+    "default",  # a value, set only where the user has set none
+    "item",  # one element of a list
+    "hook",  # one group in an event's list, known by its command
+    "container",  # an object or list that had to be made, or was empty
+    "file",  # a whole file
+]
 
 
-def merge_json(text: str, wanted: Sequence[Entry], made: Sequence[Entry]) -> Merged:
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One thing that Forestay wants in a settings file, or has put there."""
+
+    kind: Kind
+    keys: Keys
+    value: Any
+    previous: str | None = None  # once made, the source text that it took the place of
+
+    @property
+    def place(self) -> tuple[Kind, Keys, Any]:
+        """Identify the entry, so that a newer form of it replaces the older one."""
+        return self.kind, self.keys, self.value if self.kind == "item" else None
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file, and what Forestay wants in it."""
+
+    path: Path
+    purpose: str
+    entries: Sequence[Entry]
+    vital: bool = False  # it names no server, yet the editor cannot connect without it
+
+    @property
+    def server(self) -> Entry | None:
+        return next((entry for entry in self.entries if entry.kind == "server"), None)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A file's new text, and the entries in it that are then ours."""
+
+    file: TextFile
+    text: str | None  # None deletes the file
+    made: list[Entry]
+
+    @property
+    def changes(self) -> bool:
+        return self.text != self.file.text
+
+    @property
+    def verb(self) -> str:
+        return "create" if self.file.text is None else "delete" if self.text is None else "update"
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A file that was left alone, and why."""
+
+    path: Path
+    reason: str
+
+    @classmethod
+    def because(cls, path: Path, error: OSError | ValueError) -> "Refusal":
+        return cls(path, getattr(error, "strerror", None) or str(error))
+
+
+Outcome = Edit | Refusal
+
+
+def read_setting(path: Path, *keys: str) -> Any:
+    """Return the value at `keys` in a JSON or TOML file, or None if there is none."""
+    kind = TomlDocument if path.suffix == ".toml" else JsonDocument
+    return kind(TextFile.read(path).text or "").get(keys)
+
+
+def plan_edit(path: Path, wanted: Sequence[Entry], made: Sequence[Entry], created: bool) -> Edit:
+    """Plan the edit from the entries `made` to those `wanted`. `created` says we made the file."""
+    file = TextFile.read(path)
+    if file.text is None:
+        made = []
+        if not wanted:
+            return Edit(file, None, [])
+
+    if any(entry.kind == "file" for entry in (*wanted, *made)):
+        return _plan_whole_file(file, wanted, made)
+    merge = merge_toml if path.suffix == ".toml" else merge_json
+    text, made = merge(file.text or "", wanted, made)
+    return Edit(file, None if created and not text else text, made)
+
+
+def diff(path: Path, before: str | None, after: str | None) -> str:
+    """Return a unified diff without secrets, since nearby lines can hold other servers' keys."""
+    lines = difflib.unified_diff(
+        (before or "").splitlines(),
+        (after or "").splitlines(),
+        "/dev/null" if before is None else str(path),
+        "/dev/null" if after is None else str(path),
+        n=2,
+        lineterm="",
+    )
+    return _TOKEN.sub(REDACTED, redact(well_formed("\n".join(lines))))
+
+
+def _plan_whole_file(file: TextFile, wanted: Sequence[Entry], made: Sequence[Entry]) -> Edit:
+    """Replace or delete a file of our own, unless the user has edited it."""
+    text = wanted[0].value if wanted else None
+    if file.text is not None and file.text != text:
+        digest = made[0].value if made else None
+        untouched = _digest(file.text) == digest if digest else SIGNATURE in file.text
+        if not untouched:
+            return Edit(file, file.text, list(made) if wanted else [])
+    return Edit(file, text, [Entry("file", (), _digest(text))] if text else [])
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def merge_json(
+    text: str, wanted: Sequence[Entry], made: Sequence[Entry]
+) -> tuple[str, list[Entry]]:
+    """Return the edited JSON, and the entries in it that are now ours."""
     merge = _JsonMerge(JsonDocument(text), made)
     for entry in wanted:
         merge.add(entry)
@@ -25,8 +158,10 @@ def merge_json(text: str, wanted: Sequence[Entry], made: Sequence[Entry]) -> Mer
     return merge.document.text, list(merge.made.values())
 
 
-def merge_toml(text: str, wanted: Sequence[Entry], made: Sequence[Entry]) -> Merged:
-    """A TOML file gets one entry, the server's table."""
+def merge_toml(
+    text: str, wanted: Sequence[Entry], made: Sequence[Entry]
+) -> tuple[str, list[Entry]]:
+    """Return the edited TOML, and our one entry in it, which is the server's table."""
     document = TomlDocument(text)
     if not wanted:
         for old in made:
@@ -50,7 +185,7 @@ def merge_toml(text: str, wanted: Sequence[Entry], made: Sequence[Entry]) -> Mer
 
 
 def assume_made(wanted: Sequence[Entry]) -> list[Entry]:
-    """What an earlier setup must have done, for when its receipt is lost."""
+    """List what an earlier setup must have made, for when its receipt is lost."""
     made = []
     for entry in wanted:
         made += [Entry("container", keys, empty) for keys, empty in _containers(entry) if keys]
@@ -107,7 +242,7 @@ class _JsonMerge:
 
         previous = document.source(keys) if document.has(keys) else None
         if for_default and isinstance(present, str):
-            # OpenCode's "permission": "ask" is short for {"*": "ask"}.
+            # Where defaults are keyed by pattern, "ask" is short for {"*": "ask"}.
             document.set(keys, {"*": present})
         elif present is None:
             document.set(keys, empty)
@@ -123,7 +258,7 @@ class _JsonMerge:
         if not ours:
             self.document.append(entry.keys, entry.value)
         else:
-            # In place, since Codex ties its approval of a hook to the hook's position.
+            # In place, since an editor may tie its approval of a hook to the hook's position.
             group, index = ours[0]
             [handler] = entry.value["hooks"]
             shared = len(groups[group]["hooks"]) > 1
@@ -158,13 +293,13 @@ class _JsonMerge:
 
 
 def _containers(entry: Entry) -> list[tuple[Keys, Any]]:
-    """The objects, and the list, that an entry lies in, from the top down."""
+    """List the objects, and the list, that an entry lies in, from the top down."""
     objects: list[tuple[Keys, Any]] = [(entry.keys[:n], {}) for n in range(len(entry.keys))]
     return [*objects, (entry.keys, [])] if entry.kind in ("item", "hook") else objects
 
 
 def our_handlers(groups: list[Any]) -> list[tuple[int, int]]:
-    """The position of each hook that runs Forestay: its group, and its place in the group."""
+    """Find each hook that runs Forestay, as its group and its place in the group."""
     return [
         (position, index)
         for position, group in enumerate(groups)

@@ -1,0 +1,84 @@
+"""Connects Codex, by URL and with hooks."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from forestay.install.editors.setup import (
+    DESTRUCTIVE_TOOLS,
+    Daemon,
+    EditorSetup,
+    server,
+    skill,
+)
+from forestay.install.files.edits import Target, our_handlers, read_setting
+from forestay.install.files.toml import TomlDocument
+from forestay.install.links import Link, with_line
+
+
+class Setup(EditorSetup):
+    name = program = "codex"
+    title = "Codex"
+    moved_by = ("CODEX_HOME",)
+    route = "URL"
+    helper_key = "http_headers_helper"
+    has_hooks = True
+
+    @property
+    def folder(self) -> Path:
+        return self.moved("CODEX_HOME", self.user / ".codex")
+
+    def targets(self, daemon: Daemon) -> list[Target]:
+        # Codex runs the other tools unasked because of their annotations.
+        connection = {
+            "url": daemon.url,
+            self.helper_key: shlex.join(daemon.helper(name_project=True)),
+            "tools": {tool: {"approval_mode": "prompt"} for tool in DESTRUCTIVE_TOOLS},
+        }
+        return [
+            Target(
+                self.folder / "config.toml",
+                "server, approvals",
+                [server("mcp_servers", connection)],
+            ),
+            Target(self.folder / "hooks.json", "hooks", self.hooks(daemon)),
+            skill(self.folder),
+        ]
+
+    def step_left(self) -> str | None:
+        with suppress(OSError, ValueError):
+            if self._hooks_are_reviewed():
+                return None
+        return "Start `codex` and trust Forestay's hooks when it asks. Until then it skips them."
+
+    def is_switched_off(self, server: dict[str, Any]) -> bool:
+        return server.get("enabled") is False
+
+    def link(self, root: Path, name: str) -> Link:
+        # Codex loads one file for each folder and expands no imports. A new AGENTS.md would stop
+        # it from falling back to the context file.
+        for file in (root / "AGENTS.override.md", root / "AGENTS.md"):
+            if file.exists():
+                request = f"Before you start, read `{name}` in this folder, if it exists."
+                caveat = f"It cannot load {name} beside {file.name}, so it is told to read it."
+                return Link(file, with_line(request), caveat)
+        caveat = "It reads this only in a trusted project. If you add an AGENTS.md, link again."
+        return Link(root / ".codex/config.toml", lambda text: _with_fallback(text, name), caveat)
+
+    def _hooks_are_reviewed(self) -> bool:
+        """Look for Codex's own note of a review, which it keeps under FILE:event:group:index."""
+        reviewed = read_setting(self.folder / "config.toml", "hooks", "state") or {}
+        ours = our_handlers(read_setting(self.folder / "hooks.json", "hooks", "SessionStart") or [])
+        places = tuple(f"/hooks.json:session_start:{group}:{index}" for group, index in ours)
+        return any(key.endswith(places) for key in reviewed)
+
+
+def _with_fallback(text: str, name: str) -> str:
+    config, keys = TomlDocument(text), ("project_doc_fallback_filenames",)
+    names = config.get(keys) or []
+    if not isinstance(names, list):
+        raise ValueError(f"expected a list at {keys[0]}")
+    if name not in names:
+        config.set(keys, [*names, name])
+    return config.text

@@ -1,0 +1,59 @@
+"""Connects Cursor through the bridge.
+
+A URL would need the token in the file, and could not escape a project's path.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from forestay.install.editors.setup import (
+    EVERYDAY_TOOLS,
+    EXCEPTIONS,
+    SERVER,
+    WORKSPACE,
+    Daemon,
+    EditorSetup,
+    server,
+    skill,
+)
+from forestay.install.files.edits import Entry, Target
+from forestay.install.files.jsonc import JsonDocument
+from forestay.install.files.text import TextFile
+from forestay.install.links import Link, with_line
+
+
+class Setup(EditorSetup):
+    name = program = "cursor"
+    title = "Cursor"
+
+    @property
+    def folder(self) -> Path:
+        return self.user / ".cursor"
+
+    def targets(self, daemon: Daemon) -> list[Target]:
+        connection = {"type": "stdio", **daemon.bridge(self.name, WORKSPACE)}
+        targets = [Target(self.folder / "mcp.json", "server", [server("mcpServers", connection)])]
+        if self._has_allowlist():
+            items = [Entry("item", ("mcpAllowlist",), f"{SERVER}:{t}") for t in EVERYDAY_TOOLS]
+            targets.append(Target(self.folder / "permissions.json", "approvals", items))
+        return [*targets, skill(self.folder)]
+
+    def advice(self) -> str | None:
+        if self._has_allowlist():
+            return None
+        return f"When Cursor asks, add Forestay's tools to its allowlist, {EXCEPTIONS}."
+
+    def _has_allowlist(self) -> bool:
+        """Tell whether the user has a list. One that we began would override Cursor's own."""
+        try:
+            text = TextFile.read(self.folder / "permissions.json").text
+            return JsonDocument(text or "").has(("mcpAllowlist",))
+        except (OSError, ValueError):
+            return True  # so that the edit is tried, and the file is named
+
+    def is_switched_off(self, server: dict[str, Any]) -> bool:
+        return server.get("disabled") is True
+
+    def link(self, root: Path, name: str) -> Link | None:
+        rule = with_line(f"@{name}", header="---\nalwaysApply: true\n---\n")
+        return Link(root / ".cursor/rules/forestay.mdc", rule) if self.is_installed() else None

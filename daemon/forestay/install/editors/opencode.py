@@ -1,0 +1,83 @@
+"""Connects OpenCode, by URL and with two plugins."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from forestay.agents.hooks.installation import opencode_plugin
+from forestay.install.editors.setup import (
+    DESTRUCTIVE_TOOLS,
+    EVERYDAY_TOOLS,
+    SERVER,
+    Daemon,
+    EditorSetup,
+    own_file,
+    packaged,
+    server,
+    skill,
+)
+from forestay.install.files.edits import (
+    Entry,
+    Target,
+    merge_json,
+)
+from forestay.install.links import Link
+
+
+class Setup(EditorSetup):
+    name = program = "opencode"
+    title = "OpenCode"
+    moved_by = ("XDG_CONFIG_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG")
+    route = "URL"
+    has_hooks = True
+
+    @property
+    def folder(self) -> Path:
+        usual = self.moved("XDG_CONFIG_HOME", self.user / ".config") / "opencode"
+        return self.moved("OPENCODE_CONFIG_DIR", usual)
+
+    def targets(self, daemon: Daemon) -> list[Target]:
+        # Our plugin adds the token and the project. With {file:...} here instead, OpenCode would
+        # refuse to start wherever the token is missing, as on another machine with these dotfiles.
+        connection = {"type": "remote", "url": daemon.url, "oauth": False}
+        approvals = [
+            Entry("default", ("permission", f"{SERVER}_{tool}"), verdict)
+            for verdict, tools in (("allow", EVERYDAY_TOOLS), ("ask", DESTRUCTIVE_TOOLS))
+            for tool in tools
+        ]
+        # OpenCode would add this itself, and the file could then never be as it was.
+        schema = Entry("default", ("$schema",), "https://opencode.ai/config.json")
+        settings = [schema, server("mcp", connection), *approvals]
+        config = self.moved("OPENCODE_CONFIG", _config_file(self.folder))
+        plugins = self.folder / "plugins"
+        connector = own_file(
+            plugins / f"{SERVER}-connection.js", "token, project", _connection_plugin(daemon)
+        )
+        return [
+            Target(config, "server, approvals", settings),
+            replace(connector, vital=True),
+            own_file(plugins / f"{SERVER}.js", "hooks", opencode_plugin(daemon.home)),
+            skill(self.folder),
+        ]
+
+    def is_switched_off(self, server: dict[str, Any]) -> bool:
+        return server.get("enabled") is False
+
+    def link(self, root: Path, name: str) -> Link:
+        wanted = [Entry("item", ("instructions",), name)]
+        return Link(_config_file(root), lambda text: merge_json(text, wanted, [])[0])
+
+
+def _config_file(folder: Path) -> Path:
+    """Choose opencode.jsonc if it exists, since it wins where the two spellings disagree."""
+    commented = folder / "opencode.jsonc"
+    return commented if commented.exists() else folder / "opencode.json"
+
+
+def _connection_plugin(daemon: Daemon) -> str:
+    return (
+        packaged("opencode_connection.js")
+        .replace("__HELPER__", json.dumps(daemon.helper(name_project=True)))
+        .replace("__TOKEN_FILE__", json.dumps(str(daemon.home.token_file)))
+    )
