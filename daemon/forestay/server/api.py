@@ -1,4 +1,4 @@
-"""`/api/`, `/events` and `/health`."""
+"""The plain HTTP routes: `/api/` runs operations, `/events` streams changes, and `/health`."""
 
 from collections.abc import AsyncIterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Checks Host, Origin, credentials and size, once, around every route."""
+"""Checks the Host, Origin and credentials of every request before it reaches a route."""
 
 import hmac
 import os
@@ -22,7 +22,10 @@ _ORIGIN = re.compile(rb"http://%s(:\d+)?" % _LOOPBACK, re.I)
 
 
 class Authentication:
-    """Raw ASGI: Starlette's middleware base class would add half to the cost of a call."""
+    """Middleware that refuses strangers, and reads the body of everyone else within the limits.
+
+    It is plain ASGI because Starlette's middleware base class would add half to a call's cost.
+    """
 
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app = app
@@ -87,7 +90,7 @@ def _by_private_socket(scope: Scope) -> bool:
 
 
 def _check_host_and_origin(scope: Scope, headers: _Headers) -> None:
-    """A foreign Host is DNS rebinding. A page on another port of this host is foreign too."""
+    """Refuse a foreign Host (DNS rebinding) or Origin. Another port of this host is foreign."""
     host = _HOST.fullmatch(headers.get(b"host", b""))
     if not host:
         if _by_private_socket(scope):

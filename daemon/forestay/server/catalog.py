@@ -32,7 +32,7 @@ def operations() -> dict[str, Operation]:
 
 @cache
 def tools() -> dict[str, Operation]:
-    """What agents are offered, with the everyday tools first."""
+    """Return the operations that agents are offered, with the everyday tools first."""
     offered = {name: found for name, found in operations().items() if found.tool}
     return {name: offered[name] for name in CORE_TOOLS if name in offered} | offered
 

@@ -30,7 +30,7 @@ log = structlog.get_logger()
 
 
 async def run(runtime: Runtime) -> None:
-    """Runs until it is cancelled."""
+    """Write and watch the files until cancelled."""
     runtime.health["watcher"] = "ok"
     if not runtime.settings.context_file:
         await asyncio.Event().wait()
@@ -39,7 +39,7 @@ async def run(runtime: Runtime) -> None:
 
 
 async def publish_for(call: Call) -> dict[str, str | None]:
-    """Write the file that an operation asked for. Gives the fields to add to its result."""
+    """Write the file that an operation asked for. Return fields to add to its result."""
     report = await context_file.publish(call.runtime, call.checkout)
     if report.context_file_state in ("unwritable", "root_missing"):
         return report.model_dump(exclude={"stale"}) | {"context_file": None}
@@ -72,7 +72,7 @@ class _Worker:
             self._tasks.create_task(self._follow(project_id))
 
     async def _follow(self, project_id: int) -> None:
-        """Changes come in bursts, so wait a moment and write them together."""
+        """Rewrite a project's files after a short wait, so that a burst of changes is one write."""
 
         async def write_files() -> None:
             revision = self._behind.pop(project_id)
@@ -117,7 +117,7 @@ class _Worker:
         return min([longest, *(max(at - now, 0.05) for at in due if at is not None)])
 
     def _watch(self, roots: frozenset[Path]) -> None:
-        """A watcher cannot be given another root, so a new one takes over from the old."""
+        """Watch these roots. A watcher's roots are fixed, so a change starts a new one."""
         if roots != self._watched:
             previous, self._stop_watching = self._stop_watching, asyncio.Event()
             self._watched = roots

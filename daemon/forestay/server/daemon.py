@@ -17,7 +17,7 @@ from forestay.core.runtime import Runtime
 from forestay.features.projects.locating import Locator
 from forestay.server import api, context_files, dashboard, hooks
 from forestay.server.authentication import Authentication
-from forestay.server.limits import BoundedHeads
+from forestay.server.limits import LimitedHttpProtocol
 from forestay.server.listeners import Listeners
 from forestay.server.mcp import server as mcp
 from forestay.server.workers import Worker, run_jobs, run_upkeep, supervise
@@ -35,21 +35,21 @@ _GRACE_SECONDS = 1
 async def running(
     home: Home, settings: Settings, clock: Clock, listeners: Listeners
 ) -> AsyncIterator[Runtime]:
-    """Serves on a prepared database until the block ends."""
+    """Serve requests from a prepared database until the block ends."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(home))
         runtime = Runtime(home, settings, clock, database, Locator(), listeners.port)
         stack.push_async_callback(runtime.aclose)
-        await stack.enter_async_context(_working(runtime))
+        await stack.enter_async_context(_run_workers(runtime))
         routes = await stack.enter_async_context(mcp.open_routes(runtime))
         routes += [*hooks.routes(runtime), *api.routes(runtime), *dashboard.routes(runtime)]
         app = Authentication(Router(routes), runtime)
-        await stack.enter_async_context(_serving(app, listeners))
+        await stack.enter_async_context(_serve_http(app, listeners))
         yield runtime
 
 
 @asynccontextmanager
-async def _working(runtime: Runtime) -> AsyncIterator[None]:
+async def _run_workers(runtime: Runtime) -> AsyncIterator[None]:
     tasks = {asyncio.create_task(supervise(runtime, *worker)) for worker in _WORKERS.items()}
     try:
         yield
@@ -61,7 +61,7 @@ async def _working(runtime: Runtime) -> AsyncIterator[None]:
 
 
 class _Server(uvicorn.Server):
-    """Leaves signals to its owner, and waits for the end without waking ten times a second."""
+    """A uvicorn server that installs no signal handlers and does not poll while it is idle."""
 
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)
@@ -76,10 +76,10 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def _serving(app: ASGIApp, listeners: Listeners) -> AsyncIterator[None]:
+async def _serve_http(app: ASGIApp, listeners: Listeners) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
-        http=BoundedHeads,
+        http=LimitedHttpProtocol,
         ws="none",
         lifespan="off",
         log_config=None,

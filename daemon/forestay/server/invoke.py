@@ -1,4 +1,4 @@
-"""The one way in which a request, by any route, becomes an operation's result."""
+"""Runs an operation for a request, whether it came by MCP, the API or the dashboard."""
 
 import difflib
 from collections.abc import Iterator, Mapping
@@ -29,7 +29,10 @@ async def invoke(
     project: str | Checkout | None = None,
     caller: Caller | None = None,
 ) -> dict[str, Any]:
-    """Raises `ForestayError` and nothing else. A `project` argument beats the one given here."""
+    """Validate the arguments, run the operation and return its result as JSON values.
+
+    A `project` among the arguments overrides the one given here. Raises only `ForestayError`.
+    """
     operation = find_operation(name, catalog.operations())
     with failures_explained(name):
         parsed = parse_arguments(operation, arguments)
@@ -56,7 +59,7 @@ def find_operation(name: str, offered: Mapping[str, Operation]) -> Operation:
 
 
 async def no_project(runtime: Runtime) -> ForestayError:
-    """The daemon's own working folder never stands in for a project."""
+    """Build the error for a request that names no project, listing the known ones."""
     known = [project.root for project in await runtime.database.read(projects.all_projects)]
     listed = ", ".join(known[:_LISTED_PROJECTS]) or "none yet"
     if len(known) > _LISTED_PROJECTS:

@@ -49,7 +49,7 @@ async def read_body(receive: Receive, declared_length: int) -> bytes:
 
 
 def replay_body(body: bytes, receive: Receive) -> Receive:
-    """Gives a body that was read already to the next app."""
+    """Return a `receive` that hands the next app a body that was already read."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
@@ -78,14 +78,18 @@ def _nested_too_deep(body: bytearray) -> bool:
 
 
 def _without_lone_surrogates(body: bytes) -> bytes:
-    """Clients cut text in the middle of an emoji, and the SDK's parser refuses the half."""
+    """Replace half an emoji, left by a client that cut its text, which the SDK would refuse."""
     if not _MAY_HOLD_SURROGATE.search(body):
         return body
     return _ESCAPES.sub(lambda found: b"\\ufffd" if found["lone"] else found[0], body)
 
 
-class BoundedHeads(HttpToolsProtocol):
-    """A head that arrives in one read, as nearly all do, sets no timer of its own."""
+class LimitedHttpProtocol(HttpToolsProtocol):
+    """Limits the size of a request's line and headers, and the wait for them.
+
+    Uvicorn limits neither and has no public way to, so this extends its protocol class, and
+    pyproject.toml allows only the minor version of uvicorn that is tested.
+    """
 
     _received: int | None = None
     """The bytes of the head that is now arriving."""
@@ -124,7 +128,7 @@ class BoundedHeads(HttpToolsProtocol):
             self._deadline = self.loop.call_later(_STALL_SECONDS, self._refuse, 408, _stalled())
 
     def _close_if_silent(self) -> None:
-        """Uvicorn cancels this timer at the next byte."""
+        """Close the connection unless a byte arrives in time, when uvicorn cancels the timer."""
         self.timeout_keep_alive_task = self.loop.call_later(_STALL_SECONDS, self.transport.close)
 
     def _end_head(self) -> None:

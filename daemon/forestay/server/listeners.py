@@ -1,4 +1,7 @@
-"""Claims the home and the port. Quick to import, so that early clients wait instead of failing."""
+"""Locks the state folder, and opens the port and the private socket.
+
+It is quick to import, so that clients which arrive during the start wait instead of failing.
+"""
 
 import errno
 import fcntl
@@ -47,7 +50,8 @@ def open_listeners(home: Home, port: int) -> Iterator[Listeners]:
 
 @contextmanager
 def _only_instance(home: Home) -> Iterator[None]:
-    """The lock file is never deleted: two daemons could then each lock a file of that name."""
+    """Hold the state folder's lock, or fail if another daemon does."""
+    # The file is never deleted: two daemons could then each lock a file of that name.
     home.create()
     with open(os.open(home.lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as lock:
         try:

@@ -50,7 +50,7 @@ def configure_logging(log_file: Path | None) -> None:
 
 
 def _without_foreign_text(_: object, __: str, event: EventDict) -> EventDict:
-    """Libraries quote requests in their messages, so only the place of the message is kept."""
+    """Replace a library's message, which may quote a request, with its place in the code."""
     if not event["_from_structlog"]:
         record: logging.LogRecord = event["_record"]
         event.update(event="library message", at=f"{record.name} {record.filename}:{record.lineno}")
@@ -58,7 +58,7 @@ def _without_foreign_text(_: object, __: str, event: EventDict) -> EventDict:
 
 
 def _exception_as_places(_: object, __: str, event: EventDict) -> EventDict:
-    """An exception's message can quote its input. Its type and its frames cannot."""
+    """Log an exception's type and frames, and drop its message, which may quote the input."""
     given = event.pop("exc_info", None)
     error = given[1] if isinstance(given, tuple) else sys.exception() if given is True else given
     while isinstance(error, BaseExceptionGroup):

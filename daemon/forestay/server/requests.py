@@ -1,4 +1,4 @@
-"""What an HTTP request says about its project and its caller."""
+"""Reads the project and the client from an HTTP request, and turns an error into a reply."""
 
 import re
 from functools import lru_cache
@@ -42,7 +42,10 @@ def _project_in_query(query: bytes) -> str | None:
 
 
 def client_name(request: Request, announced: str | None = None) -> str:
-    """Older revisions name the client only in `initialize`, which a stateless server forgets."""
+    """Name the calling client, from our own header, its MCP greeting or its User-Agent.
+
+    Older MCP revisions greet only in `initialize`, which a stateless server forgets.
+    """
     headers = request.headers
     given = headers.get("x-forestay-client") or announced or headers.get("user-agent", "")
     found = re.match(r"[\w .-]{1,40}", given.lower())

@@ -1,4 +1,4 @@
-"""How the daemon itself is doing."""
+"""Reports the daemon's own health and checks its database."""
 
 import os
 import sys
@@ -35,7 +35,7 @@ class DatabaseCheck(Result):
 
 
 async def check_health(runtime: Runtime) -> dict[str, Any]:
-    """Served without a token, so it holds words and never a name or a path."""
+    """Report the health of each part. It is served without a token, so it names no path."""
     if runtime.database.fault:
         # Only a commit shows that the storage works again.
         with suppress(ForestayError):
@@ -51,7 +51,7 @@ async def check_health(runtime: Runtime) -> dict[str, Any]:
 
 
 def _storage_fault(runtime: Runtime) -> str | None:
-    """Open files may still take writes in a read-only folder, but no backup or restart can."""
+    """Say what is wrong with the storage, even where the open files still take writes."""
     home = runtime.home
     if not os.path.exists(home.database):
         return f"{home.database} is gone, and writes end with this daemon. {recovery(home)}"

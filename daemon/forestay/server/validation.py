@@ -1,4 +1,4 @@
-"""From a client's raw arguments to an operation's model, or to an error that an agent can mend."""
+"""Parses a client's arguments into an operation's model, with errors that an agent can act on."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -30,7 +30,7 @@ def parse_arguments(operation: Operation, given: Mapping[str, Any]) -> Arguments
 
 
 def _check_count(given: Mapping[str, Any]) -> None:
-    """pydantic builds an error for each wrong item: a gigabyte for one request full of them."""
+    """Refuse too many values, since pydantic's errors for them could take a gigabyte."""
     values = list(given.values())
     for value in values:
         if isinstance(value, dict | list):
@@ -62,7 +62,7 @@ def _described(problem: ErrorDetails) -> str:
 
 
 def _without_secrets(arguments: Arguments) -> Arguments:
-    """An agent pastes keys into notes and decisions too. Messages are redacted when recorded."""
+    """Redact secrets from a write's arguments. Messages are redacted later, when recorded."""
 
     def cleaned(value: object) -> object:
         if isinstance(value, Arguments):

@@ -21,10 +21,11 @@ _LONGEST_NAP = 5
 _RESTART_SECONDS = 2
 _GATHER_SECONDS = 0.5
 # Under a smaller cap, a burst could fill the room that a trim leaves within that time.
-_SMALL_CAP, _HASTY_SECONDS = 128 * 2**20, 0.05
+_SMALL_CAP, _SMALL_CAP_SECONDS = 128 * 2**20, 0.05
 
 
 async def run_jobs(runtime: Runtime) -> None:
+    """Run each job when it is due by the wall clock, so that sleep and restarts skip none."""
     jobs = catalog.jobs().values()
     last_runs = await runtime.database.read(job_runs.last_runs)
     for job in jobs:
@@ -66,10 +67,11 @@ async def _succeeds(runtime: Runtime, job: Job, now: float) -> bool:
 
 
 async def run_upkeep(runtime: Runtime) -> None:
+    """Index new text and enforce the size cap after writes, without delaying their replies."""
     with runtime.changes.listen() as listener:
         while True:
             is_small = runtime.settings.message_cap < _SMALL_CAP
-            seconds = _HASTY_SECONDS if is_small else _GATHER_SECONDS
+            seconds = _SMALL_CAP_SECONDS if is_small else _GATHER_SECONDS
             # During a long import it never catches up, and the cap must still hold.
             indexed = await indexing.catch_up(runtime.database, seconds=seconds)
             await keep_under_cap(runtime)
@@ -79,6 +81,7 @@ async def run_upkeep(runtime: Runtime) -> None:
 
 
 async def supervise(runtime: Runtime, name: str, worker: Worker) -> None:
+    """Restart a worker whenever it fails, and report its state in `/health`."""
     while True:
         runtime.health[name] = "ok"
         try:

@@ -26,7 +26,7 @@ class Mark(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """`live` and `total` are SVG point lists, of the lower area and of both together."""
+    """A chart ready to draw. `live` and `total` are the SVG point lists of its two areas."""
 
     live: str
     total: str
@@ -37,7 +37,7 @@ class Chart(NamedTuple):
 
 
 def draw(points: Sequence[TokenPoint], compactions: Sequence[float] = ()) -> Chart | None:
-    """`compactions` are times known from hooks, which fire even where no summary is stored."""
+    """Lay out a chart. `compactions` are times from hooks, which fire even with no summary."""
     if len(points) < 2:
         return None
     gaps = (min(max(b.ts - a.ts, _SHORTEST_GAP), _LONGEST_GAP) for a, b in pairwise(points))
@@ -47,7 +47,7 @@ def draw(points: Sequence[TokenPoint], compactions: Sequence[float] = ()) -> Cha
     peak = max(totals)
 
     def line(values: Sequence[int]) -> str:
-        """In steps, since a size holds until the next message or prune."""
+        """Draw a line in steps, since a size holds until the next message or prune."""
         ys = (round(HEIGHT * (1 - value / (max(peak, 1) * _HEADROOM)), 1) for value in (0, *values))
         steps = zip(pairwise([0, *xs, WIDTH]), ys, strict=True)
         return " ".join(f"{left},{y} {right},{y}" for (left, right), y in steps)

@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.3
 
 
 async def stream(runtime: Runtime) -> AsyncIterator[dict[str, str]]:
-    """Compares what the watcher last saw, so it touches no file."""
+    """Yield an event for each project whose file changed state, as the watcher last saw it."""
     files = runtime.shared(ContextFiles)
     told = _states(files)
     yield {"data": "{}"}  # Names no project: any may have changed before now.
@@ -27,7 +27,7 @@ async def stream(runtime: Runtime) -> AsyncIterator[dict[str, str]]:
 
 
 def _states(files: ContextFiles) -> set[tuple[Path, object]]:
-    """A page may have shown a state that came and went between two polls. `visits` reveals it."""
+    """Snapshot each file's state, with a counter that reveals a change undone between two polls."""
     return {
         (file.checkout.project_root, (root, file.disk.visits, *dict(file.last_seen()).values()))
         for root, file in files.by_root.items()

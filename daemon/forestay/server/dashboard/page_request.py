@@ -40,7 +40,7 @@ class PageRequest:
         self._checkouts: list[Checkout] = []
 
     async def read(self, work: Callable[[Scope], T]) -> T:
-        """In the checkout that the path names, if it names one."""
+        """Run a read in the checkout that the path names, if it names one."""
 
         def in_checkout(scope: Scope) -> T:
             if "checkout" in self.path_params:
@@ -55,7 +55,7 @@ class PageRequest:
         return await invoke(self.runtime, operation, arguments, project=where, caller=_CALLER)
 
     def frame(self) -> Values:
-        """What the header and the shared macros need."""
+        """Return the values that the header and the shared macros need."""
         values: Values = {"now": self.runtime.clock.now(), "query": self.query, "link": self.link}
         if checkout := self._checkout:
             base = f"/projects/{checkout.id}"
@@ -63,19 +63,20 @@ class PageRequest:
         return values
 
     def number(self, name: str) -> int:
-        """A query parameter. 0 if it is missing or mangled, which gives the first page."""
+        """Read a number from the query. A missing or mangled one is 0, the first page."""
         return whole_number(self.query.get(name, ""))
 
     def link(self, **changed: object) -> str:
-        """This page with some query parameters changed. None removes one."""
+        """Link to this page with some query parameters changed. None removes one."""
         query = {name: value for name, value in (self.query | changed).items() if value}
         return quote(self._path) + (f"?{urlencode(query)}" if query else "")
 
     def listing(
         self, name: str, rows: Iterable[T], size: int, cursor: Callable[[T, T], object]
     ) -> Listing[T]:
-        """`name` is the query parameter that holds the cursor, and the id of the list's section.
+        """Take one page of the rows, and link to the first page and the next.
 
+        `name` is the query parameter that holds the cursor, and the id of the list's section.
         `cursor` is given the last row that is shown and the first that is not.
         """
         taken = list(islice(rows, size + 1))

@@ -45,7 +45,7 @@ def render(template: str, values: Values, status: int = 200) -> HTMLResponse:
 
 
 def passages(text: str, spans: Iterable[Sequence[int]]) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether one of the spans covers it."""
+    """Split the text into pieces, each with whether one of the spans covers it."""
     position = 0
     for start, end in spans:
         yield text[position:start], False
@@ -70,13 +70,13 @@ def relative(moment: float, now: float) -> str:
 
 
 def local_time(moment: float) -> str:
-    """The browser is on this machine, so it has the same time zone."""
+    """Format a time in this machine's zone, which is normally the browser's too."""
     local = datetime.fromtimestamp(moment)
     return f"{local.day} {local:%b %Y, %H:%M}"
 
 
 def compact(count: int) -> str:
-    """Such as 950, 12.4k or 1.2M."""
+    """Abbreviate a count, as in 950, 12.4k or 1.2M."""
     if count < 1_000:
         return str(count)
     value, suffix = (count / 1e3, "k") if count < 999_500 else (count / 1e6, "M")

@@ -34,7 +34,7 @@ _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg
 
 
 class _BrowserRoute(Route):
-    """Leaves other clients their 404 or 405, and a final slash its redirect."""
+    """A route that matches only a browser's navigation, so other clients keep their 404 or 405."""
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         if _is_navigation(Request(scope)) and not scope["path"].endswith("/"):

@@ -19,7 +19,7 @@ COOKIE_SECONDS = 30 * DAY
 
 
 class Codes:
-    """Kept in memory only."""
+    """The one-time codes that have been issued and not used. They are kept in memory only."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._clock = runtime.clock
@@ -59,7 +59,7 @@ async def signed_in(runtime: Runtime, request: Request) -> bool:
 
 
 def _cookie_name(runtime: Runtime) -> str:
-    """With the port, or two daemons on one host would sign each other out."""
+    """Name the cookie after the port, so that two daemons do not sign each other out."""
     return f"forestay-{runtime.port}"
 
 

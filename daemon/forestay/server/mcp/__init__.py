@@ -1,1 +1,1 @@
-"""The catalog, spoken as MCP."""
+"""Offers the catalog's tools and resources over MCP."""

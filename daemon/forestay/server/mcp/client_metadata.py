@@ -1,4 +1,4 @@
-"""What a client reveals by itself about its project and its tool call."""
+"""Reads the project and the tool call's id from what an MCP client sends about itself."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ _FIRST_REVISION_WITH_QUESTIONS = "2026-07-28"
 def project(
     context: ServerRequestContext[Any, Any], params: types.InputResponseRequestParams
 ) -> str | None:
-    """Claude Code answers a question for its roots. Codex names its git root unasked."""
+    """Return the client's first root, or the git root that Codex sends with each call."""
     answer = (params.input_responses or {}).get(_ROOTS)
     if isinstance(answer, types.ListRootsResult) and answer.roots:
         return str(answer.roots[0].uri)
@@ -25,7 +25,7 @@ def project(
 def ask_roots(
     context: ServerRequestContext[Any, Any], params: types.InputResponseRequestParams
 ) -> types.InputRequiredResult | None:
-    """The question, for a client that can answer it without a session and has not been asked."""
+    """Build a request for the client's roots, if it can answer one and has not been asked yet."""
     capabilities = context.session.client_capabilities
     can_answer = capabilities is not None and capabilities.roots is not None
     if not can_answer or context.protocol_version < _FIRST_REVISION_WITH_QUESTIONS:
@@ -35,14 +35,7 @@ def ask_roots(
     return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()})
 
 
-def client(meta: Mapping[str, Any]) -> str | None:
-    """From revision 2026-07-28 on, each request names its client."""
-    info = meta.get(types.CLIENT_INFO_META_KEY)
-    name = info.get("name") if isinstance(info, dict) else None
-    return name if isinstance(name, str) else None
-
-
 def tool_use_id(meta: Mapping[str, Any]) -> str | None:
-    """The id under which the client's hooks announce this same call."""
+    """Return the id under which the client's hooks announce this same call."""
     found = meta.get("claudecode/toolUseId") or meta.get("callId")
     return found if isinstance(found, str) else None

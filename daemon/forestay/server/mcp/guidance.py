@@ -1,4 +1,4 @@
-"""What the server tells an agent in words: its instructions, and prompts for a person to pick."""
+"""The server's instructions for agents, and the prompts that a person can pick."""
 
 from typing import NamedTuple
 

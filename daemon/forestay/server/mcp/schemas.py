@@ -45,7 +45,7 @@ def _annotations(tool: Operation) -> types.ToolAnnotations:
 
 
 def _compact(schema: Schema, definitions: Schema) -> Schema:
-    """References are inlined, and "or null" is dropped: leaving a field out says the same."""
+    """Shrink a JSON schema: inline references, and drop "or null" and unneeded keywords."""
     compact = {key: schema[key] for key in _KEPT_KEYWORDS if schema.get(key) not in (None, "", [])}
     if "$ref" in schema:
         target = definitions[schema["$ref"].rpartition("/")[2]]

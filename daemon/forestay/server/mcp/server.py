@@ -26,19 +26,9 @@ from forestay.server.requests import client_name, named_project
 
 Context = ServerRequestContext[Any, Any]
 
-SERVER_INFO = {"name": "forestay", "version": __version__}
-
-
-async def run_tool(
-    runtime: Runtime, name: str, arguments: dict[str, Any], project: str | None, caller: Caller
-) -> dict[str, Any]:
-    """Unlike `/api/`, MCP reaches only the operations that agents are offered."""
-    tool = find_operation(name, catalog.tools())
-    return await invoke(runtime, tool.name, arguments, project=project, caller=caller)
-
 
 def create_server(runtime: Runtime, opening: Request | None = None) -> Server[Any]:
-    """`opening` is the request that opened an HTTP+SSE stream: later ones lose its query."""
+    """Build the SDK's server. `opening` began an SSE stream, whose later requests have no query."""
 
     def project_of(context: Context, params: types.InputResponseRequestParams) -> str | None:
         return named_project(opening or _request(context)) or client_metadata.project(
@@ -54,7 +44,10 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             project, caller = project_of(context, params), _caller(context)
-            result = await run_tool(runtime, params.name, params.arguments or {}, project, caller)
+            # Unlike `/api/`, MCP reaches only the operations that agents are offered.
+            name = find_operation(params.name, catalog.tools()).name
+            arguments = params.arguments or {}
+            result = await invoke(runtime, name, arguments, project=project, caller=caller)
         except ForestayError as error:
             if error.code == "no_project" and (
                 question := client_metadata.ask_roots(context, params)
@@ -86,8 +79,8 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
 
     # No `subscriptions/listen`: Claude Code drops the tools when that stream breaks for 16 s.
     server: Server[Any] = Server(
-        SERVER_INFO["name"],
-        version=SERVER_INFO["version"],
+        "forestay",
+        version=__version__,
         instructions=INSTRUCTIONS,
         # None of our arguments travels in a header, and this spares a tool listing per call.
         get_tool_input_schema=lambda _: None,
@@ -165,7 +158,7 @@ async def _get_prompt(_: Context, params: types.GetPromptRequestParams) -> types
 
 @dataclass
 class _Endpoint:
-    """Starlette takes a plain function for a request handler, and an object for an ASGI app."""
+    """Wraps an ASGI function in an object, so that Starlette does not take it for a handler."""
 
     app: ASGIApp
 
@@ -175,6 +168,7 @@ class _Endpoint:
 
 @asynccontextmanager
 async def open_routes(runtime: Runtime) -> AsyncIterator[list[BaseRoute]]:
+    """Provide `/mcp`, and `/sse` for older clients, until the block ends."""
     # Stateless, with JSON replies, is the only mode in which every client survives a restart.
     streamable = StreamableHTTPSessionManager(
         create_server(runtime), stateless=True, json_response=True

@@ -1,4 +1,4 @@
-"""Cuts, guard hits and search."""
+"""Reads the Audit page: cuts, guard hits and search."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ async def gather(request: PageRequest) -> Values:
 
 
 def _with_matches(words: str, excerpt: str) -> Iterator[tuple[str, bool]]:
-    """Marks what was searched for, to the word's end, with or without a plural's s."""
+    """Mark what was searched for, to the word's end, with or without a plural's s."""
     typed = sorted({term.typed for term in search_query.parse(words)}, key=len, reverse=True)
     wanted = "|".join(re.escape(word) + "?" * word[3:].endswith("s") for word in typed)
     found = re.finditer(f"(?:{wanted})[a-z]*", fold(excerpt))

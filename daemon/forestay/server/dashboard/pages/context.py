@@ -1,4 +1,4 @@
-"""Sessions with their charts, briefs, receipts and messages."""
+"""Reads the Context pages: sessions with their charts, briefs, receipts and messages."""
 
 from dataclasses import replace
 from typing import Any
@@ -100,7 +100,7 @@ async def gather_message(request: PageRequest) -> Values:
 
 
 def session_title(scope: Scope, session: Session) -> str:
-    """Its label, or else how it began."""
+    """Return the session's label, or else the start of its first prompt."""
     if session.label:
         return session.label
     prompt = messages.first_prompt(scope.tx, session.id, 2 * _TITLE_CHARS)

@@ -1,4 +1,4 @@
-"""Every project at a glance, and the daemon's health."""
+"""Reads the Overview page: a card for each project, and the daemon's health."""
 
 from collections import Counter
 from dataclasses import replace
@@ -38,7 +38,7 @@ async def gather(request: PageRequest) -> Values:
 
 
 def file_report(request: PageRequest, checkout: Checkout) -> FileReport:
-    """A deletion stays on record until an agent is told. Here it ends when the file is back."""
+    """Report the state of a CONTEXT.md, without a past deletion that agents are yet to hear of."""
     report = request.runtime.shared(ContextFiles).last_seen(checkout)
     if report.context_file_state != "deleted":
         return report
@@ -47,8 +47,9 @@ def file_report(request: PageRequest, checkout: Checkout) -> FileReport:
 
 
 def is_active(scope: Scope, session: Session) -> bool:
-    """An editor that is killed never says that it has ended, so silence counts too.
+    """Tell whether an agent is at work in the session.
 
+    An editor that is killed never says that it has ended, so a long silence ends a session too.
     A transcript that was only imported has no agent behind it, however recent it is.
     """
     if session.ended_at is not None or scope.now - session.active_at >= _ACTIVE_FOR:

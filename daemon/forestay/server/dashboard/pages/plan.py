@@ -1,4 +1,4 @@
-"""The plan, and all that is recorded beside it."""
+"""Reads the Plan page: the plan, and the rules, decisions and notes recorded beside it."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
