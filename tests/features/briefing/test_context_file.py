@@ -7,7 +7,7 @@ import pytest
 
 from forestay.core.scope import Scope
 from forestay.features.briefing import context_file, plain_files
-from forestay.features.briefing.document import Document
+from forestay.features.briefing.document import MarkedFile
 from forestay.features.notes import store as notes
 from forestay.server import context_files as worker
 from tests.features.plan.samples import (
@@ -117,7 +117,7 @@ async def test_it_follows_changes_and_keeps_the_users_text_and_mode(app, repo, f
     file.chmod(0o664)
     await add_rule(app, repo, "Use tabs")
     await holds(file, "Use tabs")
-    document = Document.parse(file.read_bytes())
+    document = MarkedFile.parse(file.read_bytes())
     assert (document.before, document.after) == ("Mine above\n", "\nMine below\n")
     assert file.stat().st_mode & 0o777 == 0o664
 

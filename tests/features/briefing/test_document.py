@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestay.features.briefing.document import END, Document, Part
+from forestay.features.briefing.document import END, MarkedFile, Part
 
 NOW = 1_800_000_000.0
 PART = Part.of("# Brief\n\n- Ship it", 7, NOW)
@@ -21,7 +21,7 @@ awkward = st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join)
 
 
 def test_a_new_file_has_markers_and_a_visible_date():
-    lines = Document().holding(PART).decode().splitlines()
+    lines = MarkedFile().holding(PART).decode().splitlines()
     assert lines[0] == "<!-- forestay:begin written_at=2027-01-15T08:00:00.000Z -->"
     assert "2027-01-15 at 08:00 UTC" in lines[1]
     assert lines[-1] == "<!-- forestay:end -->"
@@ -30,8 +30,8 @@ def test_a_new_file_has_markers_and_a_visible_date():
 @given(awkward)
 def test_stored_text_forges_no_marker_stale_line_or_import(stored):
     part = Part.of(f"# Brief\n{stored}", 3, NOW)
-    data = Document().holding(part)
-    text, parsed = data.decode(), Document.parse(data)
+    data = MarkedFile().holding(part)
+    text, parsed = data.decode(), MarkedFile.parse(data)
     assert (text.count("forestay:begin"), text.count("forestay:end")) == (1, 1)
     assert "[!] STALE" not in text
     assert not re.search(r"(?:^|[\s*_`])(?:\\\\)*@[\w./~]", text)
@@ -59,20 +59,20 @@ def test_the_users_text_keeps_its_bytes_however_it_was_saved(bom, encoding, newl
     def saved(part):
         return bom + f"My café\n\n{part}\nlast line".replace("\n", newline).encode(encoding)
 
-    document, newer = Document.parse(saved(PART)), Part.of("Other", 8, NOW + 60)
+    document, newer = MarkedFile.parse(saved(PART)), Part.of("Other", 8, NOW + 60)
     assert document.part == PART
     assert document.holding(newer) == saved(newer)
 
 
 def test_a_byte_order_mark_may_stand_before_the_marker():
-    data = codecs.BOM_UTF8 + Document().holding(PART)
-    assert Document.parse(data).holding(PART) == data
+    data = codecs.BOM_UTF8 + MarkedFile().holding(PART)
+    assert MarkedFile.parse(data).holding(PART) == data
 
 
 @given(st.binary(max_size=40) | awkward.map(lambda text: text.encode(errors="replace")))
 def test_any_file_takes_a_part_and_is_then_stable(data):
-    written = Document.parse(data).holding(PART)
-    again = Document.parse(written)
+    written = MarkedFile.parse(data).holding(PART)
+    again = MarkedFile.parse(written)
     assert again.part == PART
     assert again.holding(PART) == written
 
@@ -81,7 +81,7 @@ def test_any_file_takes_a_part_and_is_then_stable(data):
 def test_with_one_marker_gone_no_text_is_lost(lost):
     lines = str(PART).split("\n")
     del lines[lost]
-    document = Document.parse("\n".join(["above", *lines, "below"]).encode())
+    document = MarkedFile.parse("\n".join(["above", *lines, "below"]).encode())
     assert document.part.edited
     repaired = document.holding(Part.of("New", 8, NOW)).decode()
     assert all(text in repaired for text in ("above", "below", "Ship it", "New"))
@@ -89,12 +89,12 @@ def test_with_one_marker_gone_no_text_is_lost(lost):
 
 
 def test_a_marker_quoted_in_a_sentence_is_not_ours():
-    assert Document.parse(f"The tool writes `{END}` last.".encode()).part is None
+    assert MarkedFile.parse(f"The tool writes `{END}` last.".encode()).part is None
 
 
 def test_an_edit_is_told_from_reformatting_and_from_the_stale_line():
     def reread(text):
-        return Document.parse(text.encode()).part
+        return MarkedFile.parse(text.encode()).part
 
     assert reread(str(PART).replace("Ship", "Sink")).edited
     assert not reread(str(PART).replace("\n\n", "  \n\n\n")).edited
@@ -112,6 +112,6 @@ def test_an_edit_is_told_from_reformatting_and_from_the_stale_line():
     ],
 )
 def test_dates(stamp, epoch):
-    part = Document.parse(f"<!-- forestay:begin written_at={stamp} -->\n{END}".encode()).part
+    part = MarkedFile.parse(f"<!-- forestay:begin written_at={stamp} -->\n{END}".encode()).part
     assert part.written_at == epoch
     assert "[!] STALE" in str(part.with_stale_line())

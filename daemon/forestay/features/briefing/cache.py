@@ -36,12 +36,12 @@ class Briefs:
         self._lock = threading.Lock()
 
     def kept(self, scope: Scope, session: str | None = None) -> Brief | None:
-        """Cheap enough for the event loop."""
+        """Return the cached brief if it is still right. Cheap enough for the event loop."""
         kept = self._kept.get(_key(scope, session))
         return kept.brief if kept and _holds(scope, kept) else None
 
     def get(self, scope: Scope, session: str | None = None) -> Brief:
-        """For the session with this public id, or else for the caller's, or else for anyone."""
+        """Return the brief of the session with this public id, else the caller's, else anyone's."""
         key, drops = _key(scope, session), self._drops
         if brief := self.kept(scope, session):
             return brief

@@ -1,4 +1,4 @@
-"""When CONTEXT.md is written. Trouble with a file is reported, and never fails a call."""
+"""Decides when CONTEXT.md is written. Trouble with a file is reported, and fails no call."""
 
 import asyncio
 import math
@@ -40,7 +40,7 @@ class ContextFile:
                 await asyncio.to_thread(self.disk.look, self._runtime.clock.now())
 
     async def write(self, *, renew_date: bool = True, unless_at: float = math.inf) -> bool:
-        """`unless_at` is a revision that an earlier write may have reached already."""
+        """Write the brief, unless an earlier write has reached the revision `unless_at`."""
         runtime = self._runtime
         if not self.checkout.root.is_dir():  # Removed worktrees pile up, and need no brief.
             await self.look()
@@ -66,7 +66,7 @@ class ContextFile:
         )
 
     async def report(self) -> FileReport:
-        """What became of the file since it was last reported, after putting that right."""
+        """Bring the file up to date, and say what had happened to it since the last report."""
         await self.look()
         found = self.last_seen()
         if not (found.stale or self.owed or found.context_file_state != "ok"):
@@ -94,7 +94,7 @@ class ContextFiles:
         return file
 
     async def find(self, checkout: Checkout) -> ContextFile | None:
-        """None if the checkout has never had a file."""
+        """Return the checkout's file, or None if it has never had one."""
         if not self._loaded:
             await self.reload()
         if checkout.root not in self.by_root and self._has_file(checkout.id):
@@ -110,7 +110,7 @@ class ContextFiles:
         return any(file.checkout.id == checkout_id for file in self.by_root.values())
 
     def last_seen(self, checkout: Checkout) -> FileReport:
-        """Touches no file, so it refreshes nothing."""
+        """Report the state that the file was last seen in, without touching the disk."""
         file = self.by_root.get(checkout.root)
         return file.last_seen() if file and self._runtime.settings.context_file else FileReport()
 
@@ -124,7 +124,7 @@ class ContextFiles:
         return [self.of(checkout) for checkout in checkouts]
 
     async def reload(self) -> list[ContextFile]:
-        """All of them, letting go of those whose project has moved or was removed."""
+        """Load the list of files again, dropping those whose project has moved or was removed."""
         known = set(self.by_root)
         checkouts = await self._runtime.database.read(store.checkouts_with_files)
         for root in known.difference(checkout.root for checkout in checkouts):
@@ -149,7 +149,7 @@ async def publish(runtime: Runtime, checkout: Checkout) -> FileReport:
 
 
 async def report(runtime: Runtime, checkout: Checkout) -> FileReport:
-    """Says once that the file was stale, edited or deleted, and writes it afresh."""
+    """Bring the file up to date, and say what had happened to it since the last report."""
     file = await runtime.shared(ContextFiles).find(checkout)
     return await file.report() if file and runtime.settings.context_file else FileReport()
 

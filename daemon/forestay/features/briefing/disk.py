@@ -1,4 +1,4 @@
-"""One checkout's CONTEXT.md as it is on disk. All of this blocks, so it runs on a thread."""
+"""Reads and writes one checkout's CONTEXT.md. All of this blocks, so it runs on a thread."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import structlog
 
 from forestay.features.briefing import git_exclude, plain_files
-from forestay.features.briefing.document import Document, Part
+from forestay.features.briefing.document import MarkedFile, Part
 
 NAME, OTHER_NAME = "CONTEXT.md", "CONTEXT.forestay.md"
 
@@ -31,7 +31,7 @@ class _Seen(NamedTuple):
 
 
 def path_in(root: Path, *, was_ours: bool = False) -> Path:
-    """CONTEXT.md, unless that is somebody else's or we have already stepped aside."""
+    """Choose the file's path: CONTEXT.md, unless that is somebody else's or was in the past."""
     if plain_files.signature(root / OTHER_NAME):
         return root / OTHER_NAME
     try:
@@ -40,7 +40,7 @@ def path_in(root: Path, *, was_ours: bool = False) -> Path:
         return root / OTHER_NAME
     # Many editors empty a file for a moment while they save it.
     is_free = data is None or (was_ours and not data)
-    return root / (NAME if is_free or Document.parse(data or b"").part else OTHER_NAME)
+    return root / (NAME if is_free or MarkedFile.parse(data or b"").part else OTHER_NAME)
 
 
 class FileOnDisk:
@@ -49,7 +49,7 @@ class FileOnDisk:
         self.path = root / NAME
         self.condition = Condition()
         """What happened to the file. It stands until it has been reported."""
-        self.visits = 0
+        self.accesses = 0
         """How many looks and writes have ended."""
         self._stale_after = stale_after
         self._seen: _Seen | None = None
@@ -75,7 +75,7 @@ class FileOnDisk:
         return self._seen is not None and self._seen.revision != revision
 
     def needs_a_look(self, now: float) -> bool:
-        """Costs one `stat`."""
+        """Whether the file may have changed or gone stale. Costs one `stat`."""
         if not self._looked or plain_files.signature(self.path) != self._signature:
             return True
         if self._seen is None:
@@ -87,9 +87,9 @@ class FileOnDisk:
         self._guarded(lambda: self._look(now))
 
     def write(self, part: Part, *, renew_date: bool) -> bool:
-        """A file that says the same keeps its bytes, and so a prompt cache.
+        """Put `part` in the file. If it says the same, the bytes stay, and so does a prompt cache.
 
-        With `renew_date` it does so only until it is halfway to stale.
+        With `renew_date`, the date is renewed once the file is halfway to stale.
         """
         return self._guarded(lambda: self._write(part, renew_date))
 
@@ -151,9 +151,9 @@ class FileOnDisk:
         elif self.condition.state == "root_missing":
             self.condition = Condition()
 
-    def _read(self) -> Document:
+    def _read(self) -> MarkedFile:
         self._seen, self._signature = None, plain_files.signature(self.path)
-        document = Document.parse(plain_files.read(self.path) or b"")
+        document = MarkedFile.parse(plain_files.read(self.path) or b"")
         if part := document.part:
             own_text = hash((document.before, document.after))
             self._seen = _Seen(part.written_at, part.revision, part.marked_stale, own_text)
@@ -161,7 +161,7 @@ class FileOnDisk:
 
     def _replace(self, change: Callable[[Part | None], Part | None]) -> None:
         def changed(data: bytes) -> bytes:
-            document = Document.parse(data)
+            document = MarkedFile.parse(data)
             part = change(document.part)
             return data if part is None or part is document.part else document.holding(part)
 
@@ -184,7 +184,7 @@ class FileOnDisk:
                 )
             return False
         finally:
-            self.visits += 1
+            self.accesses += 1
         return True
 
     def _is_old(self, seen: _Seen, now: float) -> bool:

@@ -22,7 +22,7 @@ _MARKER = re.compile(
     r"(?:(?P<end>end)|begin(?: written_at=(?P<time>[^\r\n>]*?))?) -->"
 )
 _LINE_END = re.compile(r"\r\n?|\n")
-_SEAL = re.compile(r"<!-- revision=(\d{1,18}) checksum=([0-9a-f]{8}) -->")
+_STAMP = re.compile(r"<!-- revision=(\d{1,18}) checksum=([0-9a-f]{8}) -->")
 _PREAMBLE = re.compile(r"\A(?:\s*(?:\[!\] STALE|Written by Forestay on ).*)*")
 _OUR_SYNTAX = re.compile(r"(?i)(?<=forestay)(?=:(?:begin|end))|(?<=\[!)(?=\]\s*STALE)")
 _IMPORT = re.compile(r"(?<![^\W_])(?<!\\)(\\*)@(?=[\w./~])")
@@ -40,7 +40,7 @@ def disarm(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """Also escape what editors act on when they load a file: `@path` imports and comments."""
+    """Escape our markers and what editors act on in a file: `@path` imports and comments."""
     text = _IMPORT.sub(lambda at: at[0] if len(at[1]) % 2 else f"{at[1]}\\@", disarm(text))
     return text.replace("<!--", "<\\!--")
 
@@ -51,7 +51,7 @@ def _checksum(body: str) -> str:
 
 
 def _parse_time(text: str | None) -> float:
-    """A date that cannot be read counts as long ago: it vouches for nothing."""
+    """Read the date in a marker. One that cannot be read counts as long ago."""
     try:
         moment = datetime.fromisoformat((text or "").strip())
         epoch = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
@@ -62,7 +62,7 @@ def _parse_time(text: str | None) -> float:
 
 @dataclass(frozen=True)
 class Part:
-    """The generated part. Its seal shows later whether it was edited or has fallen behind."""
+    """The generated part. Its last line shows later whether it was edited or has fallen behind."""
 
     written_at: float
     content: str
@@ -79,18 +79,18 @@ class Part:
 
     @property
     def checksum(self) -> str:
-        """Of the brief alone, so that it is the same at any date and revision."""
-        return _checksum(_SEAL.sub("", _PREAMBLE.sub("", self.content)))
+        """The checksum of the brief alone, which is the same at any date and revision."""
+        return _checksum(_STAMP.sub("", _PREAMBLE.sub("", self.content)))
 
     @property
     def revision(self) -> int | None:
-        seal = _SEAL.search(self.content)
-        return int(seal[1]) if seal else None
+        stamp = _STAMP.search(self.content)
+        return int(stamp[1]) if stamp else None
 
     @property
     def edited(self) -> bool:
-        seal = _SEAL.search(self.content)
-        return seal is None or seal[2] != self.checksum
+        stamp = _STAMP.search(self.content)
+        return stamp is None or stamp[2] != self.checksum
 
     @property
     def marked_stale(self) -> bool:
@@ -105,7 +105,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Document:
+class MarkedFile:
     """A whole file. The user's text keeps its bytes, whatever its encoding and line ends."""
 
     before: str = ""

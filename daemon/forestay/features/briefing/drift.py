@@ -1,4 +1,4 @@
-"""How far the repository has moved since a handoff."""
+"""Finds how far the repository has moved since a commit."""
 
 import re
 from functools import lru_cache
@@ -9,7 +9,7 @@ from forestay.features.notes.git_head import ask_git, read_head
 
 
 def commits_since(root: Path, commit: str) -> int | None:
-    """None if git cannot tell, as after the commit was rebased away and collected."""
+    """Count the commits since `commit`. None if git cannot tell, as after a rebase."""
     head = read_head(root).commit
     if head is None or not re.fullmatch(r"[0-9a-f]{7,64}", commit):
         return None

@@ -1,4 +1,4 @@
-"""The brief as the fields of `get_current_focus`. It lists the items that the text has room for."""
+"""Turns the brief into the fields of `get_current_focus`, with the items that its text shows."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -24,7 +24,7 @@ _LEAST_TEXT = 60
 
 
 class CurrentFocus(CamelResult):
-    """Nested records are held as JSON, so that a cached focus costs little to send again."""
+    """The reply of `get_current_focus`. Records are held as JSON, which is cheap to send again."""
 
     alerts: list[str]
     vision: str | None
@@ -92,7 +92,7 @@ def _shown(records: Sequence[BaseModel], section: Section) -> list[Json]:
 
 
 def _fitted(fields: Json, room: int) -> Json:
-    """Long text and long lists give way by turns. Constraints and rules give way last."""
+    """Shorten long text and long lists by turns until they fit. Constraints and rules go last."""
     fitted, chars, items = fields, 8_000, 400
     while len(compact_json(fitted)) > room and chars:
         fitted = {

@@ -20,7 +20,7 @@ def exclude(file: Path) -> None:
 
 
 def stop_excluding(file: Path) -> None:
-    """For when the user has taken the name for a file of their own, which git must show."""
+    """Take the file off that list, once the user has taken its name for a file of their own."""
     if found := _exclude_file(file):
         listing, top = found
         lines = (_HEADING, *_patterns(file, top))
@@ -34,7 +34,7 @@ def ignore(file: Path) -> bool:
 
 
 def _exclude_file(file: Path) -> tuple[Path, Path] | None:
-    """The list, and the folder that its patterns start from. None outside a repository."""
+    """Find the list, and the folder that its patterns start from. None outside a repository."""
     top = next(filter(roots.holds_git, map(str, file.parents)), None)
     common = roots.common_git_dir(Path(top)) if top else None
     if top is None or common is None:
@@ -45,7 +45,10 @@ def _exclude_file(file: Path) -> tuple[Path, Path] | None:
 
 
 def _patterns(file: Path, top: Path) -> list[bytes]:
-    """The draft of an atomic write is listed too: `git add -A` fails on a file that vanishes."""
+    """Give the patterns for the file and for the draft of an atomic write.
+
+    The draft is listed because `git add -A` fails on a file that vanishes.
+    """
     path = os.fsencode(file.relative_to(top))
     folder, _, name = (
         _GLOB_SYNTAX.sub(rb"\\\g<0>", b"/" + path).replace(b"\n", b"?").rpartition(b"/")

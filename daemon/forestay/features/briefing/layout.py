@@ -80,7 +80,7 @@ class Section:
 
 
 class Page:
-    """Sections are read in the order given here, but get their room in the order of `fit`."""
+    """A budget shared by sections. They are read in the order given, and filled by `fit`."""
 
     def __init__(self, title: str, sections: Iterable[Section], budget: int) -> None:
         self.budget = budget
@@ -146,7 +146,7 @@ class Page:
 
 
 def clip(text: str, most: int) -> str:
-    """At most `most` bytes, ending between words where that loses little."""
+    """Shorten to at most `most` bytes, ending between words where that loses little."""
     if len(text) <= most and byte_length(text) <= most:
         return text
     head = text[:most].encode()[: max(most - 3, 0)].decode(errors="ignore")

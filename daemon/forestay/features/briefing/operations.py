@@ -173,7 +173,7 @@ async def ignore_context_file(call: Call, args: Arguments) -> Ignored:
 
 
 def _named(scope: Scope, args: InSession) -> str | None:
-    """Refuses an id that the project does not know."""
+    """Return the public id of the session that the arguments name. An unknown id is refused."""
     session = sessions.find(scope, args.session_id) if args.session_id else None
     return session.public_id if session else None
 

@@ -1,4 +1,4 @@
-"""Reading and replacing a file in the user's folder, and never through a symlink."""
+"""Reads and replaces a file in the user's folder, never through a symlink."""
 
 import errno
 import os
@@ -19,7 +19,7 @@ class _SavedMeanwhileError(Exception):
 
 
 def signature(path: Path) -> Signature | None:
-    """Changes whenever the file does. None if there is no file to be seen."""
+    """Return a value that changes whenever the file does, or None if there is no file."""
     try:
         found = os.lstat(path)
     except OSError:
@@ -28,7 +28,7 @@ def signature(path: Path) -> Signature | None:
 
 
 def read(path: Path) -> bytes | None:
-    """None if the file does not exist. `OSError` for a symlink, a folder or a pipe."""
+    """Return the file's bytes, or None if it is missing. A symlink, folder or pipe is an error."""
     try:
         found = os.lstat(path)
     except FileNotFoundError:

@@ -72,7 +72,7 @@ class PlanSections:
 
 
 def date(epoch: float) -> str:
-    """Never an age, which would change the brief's bytes as time passes."""
+    """Format a time as a date. An age would change the brief's bytes as time passes."""
     return f"{datetime.fromtimestamp(epoch, UTC):%Y-%m-%d %H:%M} UTC"
 
 

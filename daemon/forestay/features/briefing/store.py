@@ -16,7 +16,7 @@ def _has_file(tx: sqlite3.Connection, checkout_id: int) -> bool:
 
 
 def checkouts_with_files(tx: sqlite3.Connection, project_id: int | None = None) -> list[Checkout]:
-    """Of one project, or of all."""
+    """List the checkouts that have a CONTEXT.md, in one project or in all."""
     if project_id is not None:
         return [each for each in projects.checkouts_of(tx, project_id) if _has_file(tx, each.id)]
     ids = {row[0] for row in tx.execute("SELECT checkout_id FROM context_files")}

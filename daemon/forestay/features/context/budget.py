@@ -33,7 +33,7 @@ _VIEWS_A_FILE = re.compile(r"(?:^|&&|;)\s*(?:cat|sed|head|nl|bat|git diff|git sh
 
 
 def fit(session: Sequence[Message], budget_tokens: int, milestone: str = "") -> Pruning:
-    """Choose from the originals. What a marker or a checkpoint cut stays as it is."""
+    """Plan cuts from the originals. What a marker or a checkpoint cut stays as it is."""
     cuts = [
         NewCut(m, m.rule, rules.reason(m.rule))
         for m in session
@@ -73,7 +73,7 @@ def fit(session: Sequence[Message], budget_tokens: int, milestone: str = "") -> 
 
 
 def _credited(cut: NewCut, has_passages: bool) -> NewCut:
-    """Where a structural rule agrees, its reason says more than the budget's."""
+    """Name a structural rule as the cause of a whole cut, as its reason says more."""
     message = cut.message
     if has_passages or message.rule not in rules.STRUCTURAL:
         return cut
@@ -90,7 +90,7 @@ def _is_open_to_choice(message: Message) -> bool:
 
 
 def _newest_definitions(session: Sequence[Message]) -> dict[int, list[Span]]:
-    """By message id. Of a definition that output shows twice, the later copy is enough."""
+    """Find the last copy of each definition in tool output, by message id."""
     seen: set[str] = set()
     found: dict[int, list[Span]] = {}
     for message in reversed(session):

@@ -106,7 +106,7 @@ def name_from(marker_text: str) -> str:
 
 
 def _extract_summary(folded: Sequence[Message], root: Path) -> str:
-    """What was said, changed and left failing in `folded`, in the order that it happened."""
+    """List what was said, changed and left failing in `folded`, in the order it happened."""
     wanted = [m for m in folded if m.status != "dead" and m.content and not m.content.isspace()]
     lines = dict(_statements(wanted)) | dict(_changes(wanted, root)) | dict(_failures(wanted))
     if not lines:
@@ -126,7 +126,7 @@ def without_sources(summary: str, message_ids: Collection[str]) -> str:
 
 
 def _statements(folded: Sequence[Message]) -> Iterator[tuple[int, str]]:
-    """An answer that no call follows reports on work. One before a call only announces it."""
+    """Pick the agent's main reports. An answer that a call follows only announces work."""
     following = [m.kind for m in folded[1:]] + [""]
     answers = [
         (after != "call", len(m.content) >= _NAME_CHARS, m.position, m)

@@ -1,4 +1,4 @@
-"""The names in a text that an agent cannot guess again: paths, symbols, flags and codes."""
+"""Finds the names in a text that an agent cannot guess: paths, symbols, flags and codes."""
 
 import re
 import string
@@ -29,10 +29,10 @@ _TICKET = re.compile(r"[A-Z]+-\d+")
 
 
 class NameFinder(dict[bytes, Sequence[str]]):
-    """Remembers each token's names, as most tokens come up again."""
+    """Finds names, and remembers each token's, since most tokens come up again."""
 
     def names(self, text: str) -> tuple[str, ...]:
-        """Each once, in the order of the text. The loops run in C, over bytes, for speed."""
+        """List the text's names, each once and in order. The loops run in C, for speed."""
         runs = text.encode(errors="replace").translate(_FOR_SPLITTING).split()
         found = map(self.__getitem__, filterfalse(bytes.isalpha, runs))
         return tuple(dict.fromkeys(chain.from_iterable(filter(None, found))))
@@ -50,7 +50,7 @@ class NameFinder(dict[bytes, Sequence[str]]):
 
 
 def _names_in_compound(text: str) -> list[str]:
-    """`src/db/pool.py` names `db/pool.py` and `pool.py`; `self.max_size` names `max_size`."""
+    """Split a token: `src/db/pool.py` names `db/pool.py` and `pool.py`, `a.max_size` `max_size`."""
     if text.startswith("--") or (text[-1].isdigit() and _TICKET.fullmatch(text)):
         return [text] if len(text) <= _MAX_CHARS else []
     if _PLAIN_WORDS.fullmatch(text) and text.rpartition(".")[2] not in _EXTENSIONS:
@@ -67,7 +67,7 @@ def _names_in_compound(text: str) -> list[str]:
 
 
 def _is_symbol(word: str) -> bool:
-    """The cheap tests come first, as a long session brings thousands of different tokens."""
+    """Whether a word is spelt like code. The cheap tests come first, as this runs very often."""
     if not _MIN_CHARS <= len(word) <= _MAX_CHARS:
         return False
     if "_" in word:

@@ -29,7 +29,10 @@ _CODE = re.compile(
 
 
 def score(kind: Kind, text: str) -> Score:
-    """Only what a person or the assistant says counts: a fetched page must not pin itself."""
+    """Give a message's first status.
+
+    Only what a person or the assistant says counts, since a fetched page must not pin itself.
+    """
     if kind not in ("prompt", "answer"):
         return LIVE
     hinted = _MARKER.search(text) or ("work" in text.lower() and _PHRASE.search(text))

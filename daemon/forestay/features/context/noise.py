@@ -1,4 +1,4 @@
-"""Structural rules: each new piece of output can make a few older ones noise."""
+"""Applies the structural rules, by which a new piece of output makes a few older ones noise."""
 
 from hashlib import blake2b
 from sqlite3 import Connection
@@ -19,7 +19,7 @@ def output_digest(message: Message) -> int | None:
 
 
 def attempt_digest(message: Message) -> int | None:
-    """The same for two results when the later one's success settles the earlier one's failure."""
+    """Identify what a result tried, so that a later success can settle an earlier failure."""
     if message.kind != "result":
         return None
     if message.command:

@@ -57,7 +57,7 @@ class Cursor(NamedTuple):
 def page(
     messages: Iterable[Message], start: Cursor | None, *, full: bool = False
 ) -> tuple[list[ShownMessage], Cursor | None]:
-    """The parts of a message, joined with nothing between them, give its text exactly."""
+    """Fill one page. The parts of a message, joined as they are, give its text exactly."""
     shown: list[ShownMessage] = []
     room = PAGE_CHARS
     for message in messages:

@@ -92,7 +92,7 @@ def choose(
 
 
 def split(text: str, size: int = MIN_PASSAGE) -> Iterator[Span]:
-    """Runs of whole lines that cover the text. Only a very long line is broken, at a space."""
+    """Split a text into runs of whole lines. Only a very long line is broken, at a space."""
     start, length = 0, len(text)
     while start < length:
         least = start + size
@@ -127,20 +127,20 @@ def _by_the_line(budget: int) -> int:
 
 
 def _weigh(
-    sources: Sequence[Source], pieces: list[Piece], bearings: list[float], lines: float
+    sources: Sequence[Source], pieces: list[Piece], relevances: list[float], lines: float
 ) -> None:
     # Cubed, so that the few passages that are clearly on topic get nearly all of that share.
-    topical = _ON_TOPIC / (sum(bearing**3 for bearing in bearings) or 1)
+    topical = _ON_TOPIC / (sum(relevance**3 for relevance in relevances) or 1)
     plain = _PLAIN_TEXT / (sum(sources[p.source].weight * p.size for p in pieces) or 1)
-    for piece, bearing in zip(pieces, bearings, strict=True):
+    for piece, relevance in zip(pieces, relevances, strict=True):
         source = sources[piece.source]
         weight = source.weight * (_REPLY if source.is_reply and not piece.start else 1)
-        piece.own_worth = topical * bearing**3 / piece.size + plain * weight
-        piece.line_factor = lines * (1 + bearing)
+        piece.own_worth = topical * relevance**3 / piece.size + plain * weight
+        piece.line_factor = lines * (1 + relevance)
 
 
 def _stretches(pieces: list[Piece]) -> list[list[Piece]]:
-    """Those that follow each other without a gap, in the order of the text."""
+    """Group the pieces that follow each other without a gap, in the order of the text."""
     found: list[list[Piece]] = []
     for piece in sorted(pieces, key=lambda piece: (piece.source, piece.start)):
         if not found or (found[-1][-1].source, found[-1][-1].end) != (piece.source, piece.start):
@@ -150,7 +150,7 @@ def _stretches(pieces: list[Piece]) -> list[list[Piece]]:
 
 
 def _recut(stretch: list[Piece], text: str, finder: NameFinder) -> Iterator[Piece]:
-    """Each line that tells something, alone and as the start of the shortest passage."""
+    """Offer each line that tells something, alone and as the start of the shortest passage."""
     if len(text) < MIN_PASSAGE:
         yield from stretch
         return

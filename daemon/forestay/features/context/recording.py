@@ -1,4 +1,4 @@
-"""The one path by which messages are stored: `context_add`, hooks and imports all take it."""
+"""Stores messages. `context_add`, hooks and imports all come through here."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -64,7 +64,7 @@ def record(
 
 
 def clipped(text: str) -> str:
-    """A text over the limit keeps its head and tail, and says so."""
+    """Keep the head and tail of a text that is over the limit, and say so between them."""
     size = byte_length(text)
     if size <= MESSAGE_BYTES:
         return text
@@ -115,7 +115,7 @@ def _prepared(scope: Scope, session: Session, new: NewMessage, redacted: bool) -
 
 
 def _position(tx: Connection, message: Message, last: int, *, timed: bool) -> int:
-    """After everything that happened no later than it, and never before its own call."""
+    """Place a message after all that happened no later than it, and after its own call."""
     moment = int(message.ts * _MICROSECONDS)
     if timed and moment + _SAME_MOMENT <= last:
         last = messages.position_before(tx, message.session_id, moment + _SAME_MOMENT)
@@ -138,7 +138,7 @@ def _store(scope: Scope, message: Message, new: NewMessage) -> Message:
 
 
 def _learn_outcome(tx: Connection, known: Message, failed: bool | None) -> None:
-    """A transcript can tell the exit code that a hook left out."""
+    """Set a stored result's outcome from a transcript, which has exit codes that hooks lack."""
     if known.kind == "result" and failed not in (None, known.failed) and not known.failed:
         messages.set_failed(tx, known.id, bool(failed))
         noise.after_outcome(tx, known._replace(failed=failed))

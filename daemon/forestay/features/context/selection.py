@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 @dataclass(slots=True)
 class Piece:
-    """Pieces may overlap, and what two of them share is paid for once."""
+    """A span of a source. Pieces may overlap, and what two of them share is paid for once."""
 
     source: int
     start: int
@@ -45,7 +45,10 @@ class Piece:
 
 
 class Selection:
-    """`names` and `lines` give each fact's worth, which falls to 0 once a passage shows it."""
+    """The pieces taken so far.
+
+    `names` and `lines` give each fact's worth, which falls to 0 once a passage shows it.
+    """
 
     def __init__(
         self, sources: Sequence[Source], names: dict[str, float], lines: dict[str, float], gap: int
@@ -61,9 +64,9 @@ class Selection:
         self._lines.update(dict.fromkeys(lines, 0.0))
 
     def fill(self, pieces: Sequence[Piece], budget: int, spare: int) -> tuple[int, list[Piece]]:
-        """Gives the budget that is left, and about `spare` bytes of the best that did not fit.
+        """Take the best pieces that fit. `pieces` are in the order of their starts.
 
-        `pieces` are in the order of their starts.
+        Gives the budget that is left, and about `spare` bytes of the best that did not fit.
         """
         runners_up = []
         waiting = set(range(len(pieces)))
@@ -91,7 +94,7 @@ class Selection:
         return budget, runners_up
 
     def spans(self) -> list[list[Span]]:
-        """A gap that is no longer than its mark is closed."""
+        """List what was taken of each source. A gap no longer than its mark is closed."""
         chosen = []
         for source, edges in zip(self._sources, self._edges, strict=True):
             spans: list[Span] = []
@@ -105,7 +108,7 @@ class Selection:
         return chosen
 
     def _rank(self, piece: Piece, at: int) -> tuple[float, int, int]:
-        """The lowest is the best, and of two equals the later. The last part is its cost."""
+        """Rank a piece: the lowest is best, and of two equals the later. Its cost comes last."""
         size, cost, is_passage = self._price(piece)
         if is_passage:
             worth = sum(map(self._names.__getitem__, piece.names))

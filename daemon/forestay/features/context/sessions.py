@@ -29,7 +29,7 @@ class SessionArguments(Arguments):
 
 
 class SessionStatus(Result):
-    """`messages` and `tokens` count what is live; `cuts`, those that can be restored."""
+    """A session's counts: its live messages and tokens, and the cuts that can be restored."""
 
     session_id: str
     messages: int = 0
@@ -76,7 +76,7 @@ def open_captured(
 
 
 def day_session_id(scope: Scope, label: str = "") -> str:
-    """The same for one machine, checkout, local day and label."""
+    """Make an id that is the same for one machine, checkout, local day and label."""
     day = time.strftime("%Y-%m-%d", time.localtime(scope.now))
     identity = "\0".join([_machine(), str(scope.checkout.root), day, label])
     fingerprint = blake2b(identity.encode(errors="replace"), digest_size=4).hexdigest()

@@ -44,19 +44,19 @@ _UNSPACED_SCRIPTS_START = "\u2e80"
 
 
 def lines_in(text: str) -> Facts:
-    """Without their indentation and numbers."""
+    """List the text's longer lines, without their indentation and numbers."""
     bare = [line.lstrip(_LINE_NUMBER).rstrip() for line in text.split("\n")]
     return tuple({line: None for line in bare if len(line) >= _MIN_LINE})
 
 
-def name_worths(sightings: Iterable[tuple[Facts, float]], *, flat: bool) -> dict[str, float]:
+def name_worths(mentions: Iterable[tuple[Facts, float]], *, flat: bool) -> dict[str, float]:
     """Each name's share of 1, from the names and the weight of every passage."""
-    return _shares(sightings, _NAME_FLATNESS if flat else 1.0, _name_odds)
+    return _shares(mentions, _NAME_FLATNESS if flat else 1.0, _name_odds)
 
 
-def line_worths(sightings: Iterable[tuple[Facts, float]]) -> dict[str, float]:
-    """A line that was never sighted is worth nothing."""
-    return defaultdict(float, _shares(sightings, _LINE_FLATNESS, _line_odds))
+def line_worths(mentions: Iterable[tuple[Facts, float]]) -> dict[str, float]:
+    """Give each line's share of 1. A line that was never seen is worth nothing."""
+    return defaultdict(float, _shares(mentions, _LINE_FLATNESS, _line_odds))
 
 
 def _name_odds(name: str) -> float:
@@ -70,12 +70,12 @@ def _line_odds(line: str) -> float:
 
 
 def _shares(
-    sightings: Iterable[tuple[Facts, float]],
+    mentions: Iterable[tuple[Facts, float]],
     flatness: float,
     odds: Callable[[str], float],
 ) -> dict[str, float]:
     weights: dict[str, float] = defaultdict(float)
-    for facts, weight in sightings:
+    for facts, weight in mentions:
         for fact in facts:
             weights[fact] += weight
     worths = [weight**flatness * odds(fact) for fact, weight in weights.items()]

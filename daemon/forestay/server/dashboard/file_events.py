@@ -29,6 +29,6 @@ async def stream(runtime: Runtime) -> AsyncIterator[dict[str, str]]:
 def _states(files: ContextFiles) -> set[tuple[Path, object]]:
     """Snapshot each file's state, with a counter that reveals a change undone between two polls."""
     return {
-        (file.checkout.project_root, (root, file.disk.visits, *dict(file.last_seen()).values()))
+        (file.checkout.project_root, (root, file.disk.accesses, *dict(file.last_seen()).values()))
         for root, file in files.by_root.items()
     }

@@ -72,7 +72,7 @@ def newest(
     state: CutState | None = "active",
     before: int | None = None,
 ) -> list[Cut]:
-    """Newest first. For the next page, pass the last one's `id` as `before`."""
+    """List cuts, newest first. For the next page, pass the last one's `id` as `before`."""
     filters = {
         "c.project_id = ?": None if session_id else project_id,
         "c.session_id = ?": session_id,

@@ -40,7 +40,7 @@ _MOST_AT_ONCE = 50
 def select(
     tx: Connection, where: str, clip: int | None = None, **values: object
 ) -> Iterator[Message]:
-    """For this package's other modules."""
+    """Read the messages that match an SQL condition. Only for use inside this package."""
     return map(_message, tx.execute(f"{_SELECT} WHERE {where}", {"clip": clip, **values}))
 
 
@@ -54,7 +54,7 @@ def find(tx: Connection, project_id: int, public_id: str) -> Message | None:
 
 
 def in_project(tx: Connection, project_id: int, message_id: int) -> list[Message]:
-    """By a row id that came from outside: that message, if it is this project's."""
+    """Find a message by a row id that came from outside, if it is this project's."""
     where = "m.id = :id AND m.project_id = :project"
     return list(select(tx, where, project=project_id, id=message_id))
 
@@ -77,7 +77,7 @@ def unchanged(tx: Connection, seen: Sequence[Message]) -> set[int]:
 
 
 def find_by_source(tx: Connection, project_id: int, source_key: str) -> Message | None:
-    """Without its content."""
+    """Find a captured message by its key, without its content."""
     where = "m.project_id = :project AND m.source_key = :key"
     return next(select(tx, where, 0, project=project_id, key=source_key), None)
 
@@ -99,18 +99,16 @@ def newest(
     action: str | None = None,
     status: Status | None = None,
     rule: str | None = None,
-    failing: bool = False,
     before: Place = LAST,
     clip: int | None = None,
 ) -> list[Message]:
-    """Newest first, cut or not. `action` picks calls; `failing`, failures that nothing fixed."""
+    """List a session's messages, newest first, cut or not. `action` picks calls."""
     filters = {
         "m.kind = :kind": kind,
         "m.kind = 'call' AND m.action = :action": action,
         "m.status = :status": status,
         "m.status != 'live'": status not in (None, "live"),
         "m.rule = :rule": rule,
-        "m.failed AND NOT m.fixed": failing,
     }
     where = " AND ".join(
         [
@@ -131,7 +129,7 @@ def first_prompt(tx: Connection, session_id: int, clip: int | None = None) -> Me
 def in_order(
     tx: Connection, session_id: int, start: Place = FIRST, *, live: bool = False
 ) -> Iterator[Message]:
-    """From `start` on, read as it is consumed. `live` leaves out what is wholly cut."""
+    """Read a session from `start` on, lazily. `live` leaves out what is wholly cut."""
     where = "m.session_id = :session AND (m.position, m.id) >= (:position, :id)"
     where += f" AND {_IS_LIVE}" if live else ""
     return select(
@@ -146,7 +144,7 @@ def noise(tx: Connection, session_id: int, limit: int = -1) -> list[Message]:
 
 
 def checkpoints(tx: Connection, session_id: int, limit: int) -> list[Checkpoint]:
-    """Newest first."""
+    """List a session's checkpoints, newest first."""
     rows = tx.execute(
         "SELECT m.public_id, k.name, m.content, k.extracted, m.ts, m.position"
         " FROM messages m CROSS JOIN checkpoints k ON k.message_id = m.id"

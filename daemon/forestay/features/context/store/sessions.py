@@ -43,7 +43,7 @@ def is_noisier_than(tx: Connection, session_id: int, percent: int) -> bool:
 
 
 def find(tx: Connection, project_id: int, name: str) -> Session | None:
-    """By our public id, or else by the id that its client gave it."""
+    """Find a session by our public id, or else by the id that its client gave it."""
     return _one(tx, "project_id = ? AND public_id = ?", project_id, name) or _one(
         tx, "project_id = ? AND client_id = ?", project_id, name
     )
@@ -65,14 +65,14 @@ def latest(tx: Connection, checkout_id: int, limit: int, offset: int = 0) -> lis
 def of_project(
     tx: Connection, project_id: int, limit: int, offset: int = 0, client: str | None = None
 ) -> list[Session]:
-    """The same across all of a project's checkouts."""
+    """A project's sessions, most recently active first, without their subagents."""
     where = "project_id = ?1 AND parent_id IS NULL AND (?2 IS NULL OR client = ?2)"
     order = "ORDER BY active_at DESC, id DESC LIMIT ?3 OFFSET ?4"
     return _all(tx, f"{where} {order}", project_id, client, limit, offset)
 
 
 def count_by_client(tx: Connection, project_id: int) -> dict[str, int]:
-    """Without subagents. The most recently active client comes first."""
+    """Count each client's sessions, without subagents. The latest client comes first."""
     rows = tx.execute(
         "SELECT client, count(*) FROM sessions WHERE project_id = ? AND parent_id IS NULL"
         " GROUP BY client ORDER BY max(active_at) DESC",
@@ -95,7 +95,7 @@ def touch(tx: Connection, session_id: int, at: float) -> None:
 
 
 def unwind_clock(tx: Connection, checkout_id: int, now: float) -> None:
-    """A session that was active while the clock ran ahead must not stay the latest for good."""
+    """Move back the sessions that are dated in the future, or they would stay the latest."""
     tx.execute(
         "UPDATE sessions SET active_at = ?1 - 1"
         " WHERE checkout_id = ?2 AND parent_id IS NULL AND active_at > ?1",
@@ -104,7 +104,7 @@ def unwind_clock(tx: Connection, checkout_id: int, now: float) -> None:
 
 
 def set_ended(tx: Connection, session_id: int, at: float | None) -> None:
-    """None says that it runs again."""
+    """Record when the session ended. None says that it runs again."""
     tx.execute("UPDATE sessions SET ended_at = ? WHERE id = ?", (at, session_id))
 
 
