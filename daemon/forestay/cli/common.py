@@ -22,7 +22,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def absolute(_: object, __: object, given: str | None) -> Path:
-    """A click callback. The daemon resolves the path, but only we know the current folder."""
+    """Make a path argument absolute, since the daemon does not know the current folder."""
     if given and given.startswith("file://"):
         from forestay.base.roots import absolute_path
 
@@ -58,7 +58,7 @@ def call(
 
 
 def confirm(question: str, yes: bool = False) -> None:
-    """Asks a person. A script is not asked."""
+    """Ask a person to confirm. A script is not asked."""
     if not yes and sys.stdin.isatty():
         click.confirm(question, abort=True)
 
@@ -73,7 +73,7 @@ def print_json(value: object) -> None:
 
 
 def printable(text: str) -> str:
-    """Stored text must not be able to steer the terminal."""
+    """Replace control characters, so that stored text cannot steer the terminal."""
     return _CONTROL_CHARACTERS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 

@@ -81,7 +81,7 @@ def _absent_daemon(home: Home, port: int | None) -> Iterator[Finding]:
 
 
 def _damage_at_rest(home: Home) -> str | None:
-    """A file with a log still to replay is incomplete, and only the daemon can judge it."""
+    """Check a stopped daemon's database, unless a log is still to be replayed into it."""
     logs = (home.state / f"{home.database.name}-{kind}" for kind in ("wal", "journal"))
     if any(log.exists() and log.stat().st_size for log in logs):
         return None

@@ -1,5 +1,3 @@
-"""`forestay backup`."""
-
 from pathlib import Path
 
 import click

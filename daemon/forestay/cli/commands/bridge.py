@@ -1,5 +1,3 @@
-"""`forestay bridge`."""
-
 import click
 
 from forestay.base.home import Home

@@ -1,5 +1,3 @@
-"""`forestay brief`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`forestay call`."""
-
 import json
 import sys
 from pathlib import Path

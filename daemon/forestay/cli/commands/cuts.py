@@ -1,5 +1,3 @@
-"""`forestay cuts`."""
-
 from pathlib import Path
 from typing import Any
 

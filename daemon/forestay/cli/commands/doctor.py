@@ -1,5 +1,3 @@
-"""`forestay doctor`."""
-
 from dataclasses import asdict
 
 import click

@@ -1,5 +1,3 @@
-"""`forestay export`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`forestay forget`."""
-
 from pathlib import Path
 
 import click

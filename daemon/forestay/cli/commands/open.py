@@ -1,5 +1,3 @@
-"""`forestay open`."""
-
 import json
 import os
 import sys
@@ -34,7 +32,7 @@ def command(only_print: bool) -> None:
 
 
 def _has_desktop() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
+    """Tell whether there is a desktop. Without one, `webbrowser` would start a text browser."""
     return sys.platform == "darwin" or any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     )

@@ -1,5 +1,3 @@
-"""`forestay projects`."""
-
 from pathlib import Path
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""`forestay purge`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`forestay restore`."""
-
 from pathlib import Path
 
 import click

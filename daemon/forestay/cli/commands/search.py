@@ -1,5 +1,3 @@
-"""`forestay search`."""
-
 from pathlib import Path
 
 import click

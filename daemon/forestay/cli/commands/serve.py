@@ -1,5 +1,3 @@
-"""`forestay serve`."""
-
 import sys
 import time
 from contextlib import suppress
@@ -35,7 +33,7 @@ def command(port: int | None, log_file: Path | None, service: bool) -> None:
 
 
 def _note_in_log(log_file: Path, error: ForestayError) -> None:
-    """Under launchd, or started on demand, nobody sees standard error."""
+    """Log a refusal to start, since nobody sees standard error under launchd or on demand."""
     line = {"event": "not started", "level": "error", "timestamp": iso_time(time.time())}
     with suppress(OSError):
         log_file.touch(mode=0o600)

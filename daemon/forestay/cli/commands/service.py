@@ -1,5 +1,3 @@
-"""`forestay service`."""
-
 import os
 from typing import Any
 

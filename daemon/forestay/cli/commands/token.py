@@ -1,5 +1,3 @@
-"""`forestay token`."""
-
 import click
 
 from forestay.base.home import Home

@@ -1,4 +1,4 @@
-"""Whether a task that breaks nothing is part of the plan."""
+"""Measures whether a task that breaks nothing is part of the plan."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +19,7 @@ _SHARE_NEEDED = {(True, True): 0.2, (True, False): 0.3, (False, True): 0.4, (Fal
 
 @dataclass(frozen=True)
 class Coverage:
-    """`share` is how much of the task's wording the plan has, from 0 to 1.
+    """How much of a task's wording the plan has, as a `share` from 0 to 1.
 
     `foreign` says why the task is off the plan, if it clearly is.
     """
@@ -72,7 +72,10 @@ def _names_new_product(wanted: Gist, plan_terms: PlanTerms) -> bool:
 
 
 def _is_another_subject(intent: Intent) -> bool:
-    """No shared word is not enough, since planned work is often put in other words."""
+    """Tell whether a task is about something else altogether.
+
+    Sharing no word is not enough, since planned work is often put in other words.
+    """
     task = intent.whole
     if cue(intent.language, "starting").search(task.text):
         return True

@@ -1,4 +1,4 @@
-"""The polarity of a constraint: what it bans ("no X", "Y, not X") and what it asks for."""
+"""Reads what a constraint bans ("no X", "Y, not X") and what it asks for."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ Phrase = tuple[Unit, ...]
 
 @dataclass(frozen=True)
 class Ban:
-    """Broken by a task that fills every slot with one of that slot's phrases.
+    """Something banned. A task breaks it by filling every slot with one of that slot's phrases.
 
     "Never log names or emails" has the slots (log) and (names, emails).
     """
@@ -47,7 +47,7 @@ class Ban:
 
 @dataclass(frozen=True)
 class Demands:
-    """`preferred` is the part of `asked` that chooses one thing over its rivals."""
+    """A constraint as it was read. `preferred` is what it asks for in place of rivals."""
 
     bans: tuple[Ban, ...]
     asked: Gist
@@ -75,7 +75,7 @@ def read_demands(description: str) -> Demands:
 
 
 def _read_clause(clause: str, language: str) -> tuple[Ban | None, str]:
-    """The clause's ban, and the words in which it asks for something."""
+    """Split a clause into its ban and the words in which it asks for something."""
     if found := cue(language, "frozen_after").search(clause):
         return _ban(clause[: found.start()], language, frozen=True), ""
     if found := cue(language, "banned_after").search(clause):
@@ -124,7 +124,7 @@ def _slot(text: str, language: str) -> tuple[Phrase, ...]:
 
 
 def _opens_a_term(opening: str, text: str) -> bool:
-    """In "not npm or yarn" and "never force push", no verb stands apart at the start."""
+    """Tell whether the opening is part of a term, as in "not npm or yarn" or "force push"."""
     last = len(Gist(opening).tokens) - 1
     return any(
         mention.span.start <= last
@@ -137,7 +137,7 @@ def _opens_a_term(opening: str, text: str) -> bool:
 
 
 def _split_outside_phrases(separator: re.Pattern[str], text: str) -> list[str]:
-    """Phrases such as "sign in" and "CSS in JS" stay whole."""
+    """Split text, keeping phrases such as "sign in" and "CSS in JS" whole."""
     gist = Gist(text)
     kept = [
         range(gist.tokens[each.span[0]].start, gist.tokens[each.span[-1]].end)

@@ -1,4 +1,4 @@
-"""What a text is about: its stems, and the topics of the vocabulary that it touches."""
+"""Reads what a text is about: its stems, and the topics of the vocabulary that it touches."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Gist:
         return found
 
     def senses(self, *roles: Role) -> Iterator[tuple[Sense, str]]:
-        """Each with the words that it was read from."""
+        """Yield the senses in these roles, each with the words that it was read from."""
         for mention in self.mentions:
             yield from ((sense, mention.text) for sense in mention.senses if sense.role in roles)
 
@@ -44,7 +44,7 @@ class Gist:
 
     @cached_property
     def topics(self) -> dict[str, float]:
-        """How surely each topic is touched, from 0 to 1."""
+        """Rate how surely each topic is touched, from 0 to 1."""
         weights: dict[str, float] = {}
         for sense, _ in self.senses("hint"):
             weights[sense.topic] = min(weights.get(sense.topic, 0.2) + 0.2, 0.8)
@@ -59,14 +59,14 @@ class Gist:
 
     @cached_property
     def unknown_share(self) -> float:
-        """How many of its telling words the vocabulary lacks, from 0 to 1."""
+        """Give the share of its telling words that the vocabulary lacks, from 0 to 1."""
         telling = {stem for stem in self.stems if not is_everyday(stem)}
         known = {stem for _, words in self.senses(*FIRM, "ruled_out_by") for stem in stems(words)}
         return len(telling - known) / len(telling) if telling else 0
 
     @cached_property
     def unknown_names(self) -> list[str]:
-        """Capitalised words that the vocabulary lacks, which are likely to be products."""
+        """List capitalised words that the vocabulary lacks, which are likely to be products."""
         if language_of(self.text) == "de":  # German capitalises every noun.
             return []
         known = " ".join(mention.text for mention in self.mentions)

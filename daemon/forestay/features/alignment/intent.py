@@ -1,4 +1,4 @@
-"""The polarity of a task: what it wants, what it takes away, and what it only speaks of."""
+"""Reads what a task wants, what it takes away, and what it only speaks of."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _OPENING_CUES: tuple[Literal["removed", "shunned", "spoken_of", "wanted"], ...] 
 
 @dataclass(frozen=True)
 class Intent:
-    """`background` tells what the text is about, and asks for nothing."""
+    """A task, read clause by clause. `background` gives its subject, and asks for nothing."""
 
     text: str
     background: str = ""
@@ -65,12 +65,12 @@ class Intent:
 
     @cached_property
     def handled(self) -> Gist:
-        """What is wanted or moved."""
+        """Give the gist of what is wanted or moved."""
         return self._gist("wanted", "moved")
 
     @cached_property
     def touched(self) -> Gist:
-        """What would be changed in any way."""
+        """Give the gist of what would be changed in any way."""
         return self._gist("wanted", "moved", "removed")
 
     @cached_property

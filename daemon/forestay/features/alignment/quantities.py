@@ -1,4 +1,4 @@
-"""Limits in numbers: sizes, times, money, and the oldest version to support."""
+"""Compares limits in numbers: sizes, times, money, and the oldest version to support."""
 
 import re
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ class _Amount(NamedTuple):
 
 
 def comparable(limit: str, task: str) -> bool:
-    """Whether both state an amount of the same kind, or a version of the same product."""
+    """Tell whether both state an amount of the same kind, or a version of the same product."""
     dimensions = {amount.dimension for amount in _amounts(limit)}
     return any(each.dimension in dimensions for each in _amounts(task)) or any(
         _versions(limit, task)
@@ -63,7 +63,7 @@ def comparable(limit: str, task: str) -> bool:
 
 
 def amount_past(limit: str, task: str) -> str | None:
-    """The task's words for an amount that is on the wrong side of the limit."""
+    """Find the task's words for an amount that is on the wrong side of the limit."""
     at_most = bool(_AT_MOST.search(limit))
     if at_most == bool(_AT_LEAST.search(limit)):
         return None
@@ -76,7 +76,7 @@ def amount_past(limit: str, task: str) -> str | None:
 
 
 def version_past(limit: str, wanted: str, removed: str) -> str | None:
-    """The task's words for needing a newer version than the oldest supported, or dropping that."""
+    """Find the task's words for dropping the oldest supported version, or needing a newer."""
     if not _SUPPORT.search(limit):
         return None
     for oldest, named, text in _versions(limit, removed):

@@ -1,4 +1,4 @@
-"""How alike texts are, by their stems and their topics."""
+"""Measures how alike texts are, by their stems and their topics."""
 
 import math
 from collections import Counter
@@ -15,7 +15,7 @@ MIN_RELEVANCE = 0.5
 
 
 def relevances(query: Gist, texts: Sequence[Gist]) -> list[float]:
-    """A stem or topic counts for less the more of the texts have it."""
+    """Score each text against the query. A stem or topic that many texts have counts for less."""
     stem_counts = Counter(stem for text in texts for stem in text.stems & query.stems)
     topic_counts = Counter(
         name for text in texts for name, sure in text.topics.items() if sure > 0.5
@@ -37,14 +37,14 @@ def _weight(stem: str) -> float:
 
 
 def rank(query: str, texts: Sequence[str]) -> list[int]:
-    """The positions of the texts that bear on the query, most relevant first."""
+    """List the positions of the texts that bear on the query, most relevant first."""
     scores = relevances(gist_of(query), [gist_of(text) for text in texts])
     relevant = (at for at, score in enumerate(scores) if score >= MIN_RELEVANCE)
     return sorted(relevant, key=lambda at: -scores[at])
 
 
 def similarity(first: str, second: str) -> float:
-    """From 0, no stem shared, to 1, the same stems."""
+    """Score two texts from 0, no stem shared, to 1, the same stems."""
     ours, theirs = gist_of(first).stems, gist_of(second).stems
     if not (ours and theirs):
         return float(first.casefold().split() == second.casefold().split())
@@ -52,13 +52,13 @@ def similarity(first: str, second: str) -> float:
 
 
 def same_question(first: str, second: str) -> bool:
-    """Two questions that each name something that the other lacks have to be very close."""
+    """Tell whether two questions are one. If each has words of its own, they must be closer."""
     ours, theirs = gist_of(first).stems, gist_of(second).stems
     return similarity(first, second) >= (0.7 if ours <= theirs or theirs <= ours else 0.76)
 
 
 def reverses(earlier: str, later: str) -> bool:
-    """Whether a later answer to the same question is another answer."""
+    """Tell whether a later answer to the same question is another answer."""
     before, after = Intent(earlier).wanted, Intent(later).wanted
     if before.members and after.members:
         return not before.members <= after.members

@@ -1,4 +1,4 @@
-"""Text as tokens and stems. Chinese, Japanese and Korean go by pairs of characters."""
+"""Splits text into tokens and stems. Chinese, Japanese and Korean go by pairs of characters."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ def tokens(text: str) -> list[Token]:
 
 @lru_cache(maxsize=8192)
 def lemma(word: str) -> str:
-    """Without case, accents or plural. `stem` goes further, and takes "locale" for "local"."""
+    """Strip case, accents and plural. `stem` goes further, and takes "locale" for "local"."""
     word = word.lower()
     if "а" <= word[0] <= "я":
         return (re.sub("(?<=...)(?:ами|ах|ов|ом|ых|[аеиийоуыьюя]+)$", "", word))[:_STEM_LENGTH]
@@ -55,7 +55,7 @@ def stem(word: str) -> str:
 
 
 def stems_at(found: Sequence[Token]) -> Iterator[tuple[int, str]]:
-    """The stems of the words that carry meaning, each with its token's position."""
+    """Yield the stems of the words that carry meaning, each with its token's position."""
     common = word_list(None, "common")
     for at, token in enumerate(found):
         if _IS_UNSPACED.match(token.text):
@@ -75,10 +75,10 @@ def stems(text: str) -> list[str]:
 
 @cache
 def listed_stems(name: str) -> frozenset[str]:
-    """One of the grammar's lists of words, in all languages."""
+    """Return the stems of one of the grammar's lists of words, in all languages."""
     return frozenset(stems(" ".join(word_list(None, name))))
 
 
 def is_everyday(word_stem: str) -> bool:
-    """Such as "user" or "file", which any task or constraint may have."""
+    """Tell whether any task or constraint may have this stem, as with "user" or "file"."""
     return word_stem in listed_stems("trade") or word_stem in listed_stems("vague")

@@ -107,7 +107,7 @@ _QUESTIONS = (
 
 
 def missing_topics(context: ProjectContext) -> list[Question]:
-    """The weightiest first. Blank text says nothing, so it earns nothing."""
+    """List the questions that the context leaves blank, the weightiest first."""
     given = context.model_dump(by_alias=True)
     return [topic for topic in _QUESTIONS if not "".join(given[topic.key] or "").strip()]
 
@@ -117,7 +117,7 @@ def score(missing: list[Question]) -> int:
 
 
 def draft(context: ProjectContext, folder_name: str) -> NewPlan:
-    """Only what was given goes in. A passing score implies a goal or a description."""
+    """Draft a plan from what was given. A passing score implies a goal or a description."""
     goal = context.main_goal.strip() or context.description.strip()
     features = _filled(context.key_features) or [goal]
     users, timeline = context.target_users.strip(), context.timeline.strip()

@@ -1,4 +1,4 @@
-"""Where a plan stands, and what to do next. It all follows from the milestones' statuses."""
+"""Works out from the milestones' statuses where a plan stands, and what to do next."""
 
 from forestay.core.models import CamelResult
 from forestay.features.plan.model import Milestone, Phase, Plan, Progress
@@ -30,19 +30,19 @@ def settle(plan: Plan, now: float) -> None:
 
 
 def current_phase(plan: Plan) -> Phase | None:
-    """None once the plan is complete."""
+    """Return the active phase, or None once the plan is complete."""
     return next((phase for phase in plan.phases if phase.status == "active"), None)
 
 
 def current_milestone(plan: Plan, session: str | None = None) -> Milestone | None:
-    """The one that this session claimed, else the first under way, else the next pending."""
+    """Return the milestone that this session claimed, else the first under way or pending."""
     active = _active(plan)
     claimed = (m for m in active if session and m.claim and m.claim.session == session)
     return next(claimed, active[0] if active else None)
 
 
 def next_milestone(plan: Plan, after: Milestone) -> Milestone | None:
-    """The first that nobody is working on, or failing that the first unfinished one."""
+    """Return the first pending milestone, or else another that is under way."""
     waiting = [m for m in plan.milestones if m.status == "pending"]
     under_way = [m for m in plan.milestones if m.status == "in_progress" and m.id != after.id]
     return next(iter(waiting + under_way), None)
@@ -65,7 +65,7 @@ def progress(plan: Plan | None) -> Progress:
 
 
 def focus(plan: Plan | None, session: str | None = None) -> Focus:
-    """Work that another session has claimed is shown as taken, and is no task of this one."""
+    """Describe the work in hand. Work that another session claimed is shown as taken."""
     active = _active(plan) if plan else []
     return Focus(
         current_phase=current_phase(plan) if plan else None,
@@ -100,7 +100,10 @@ def _step(milestone: Milestone, session: str | None) -> str:
 
 
 def is_taken(milestone: Milestone, session: str | None) -> bool:
-    """Where neither side has a session, the one who asks may well be the holder."""
+    """Tell whether another session holds the milestone.
+
+    If neither side has a session, the caller may well be the holder, so it is not taken.
+    """
     claim = milestone.claim
     return bool(claim and (claim.agent or claim.session) and claim.session != session)
 
@@ -112,7 +115,7 @@ def _active(plan: Plan) -> list[Milestone]:
 
 
 def _is_finished(plan: Plan, at: int) -> bool:
-    """A phase with no milestones is over once work has begun on a later one."""
+    """Tell whether a phase is over. One without milestones ends when later work begins."""
     if milestones := plan.phases[at].milestones:
         return all(milestone.status == "completed" for milestone in milestones)
     return any(m.status != "pending" for phase in plan.phases[at:] for m in phase.milestones)

@@ -41,7 +41,7 @@ def not_found(kind: str, wanted: str, known: dict[str, str]) -> ForestayError:
 
 
 def would_be_own(scope: Scope) -> bool:
-    """A plan made in a linked worktree is that checkout's own if there is a plan already."""
+    """Tell whether a new plan would belong to this linked worktree alone."""
     return scope.checkout.is_linked and plans.current(scope) is not None
 
 
@@ -51,7 +51,7 @@ def displaced_by(scope: Scope, plan: Plan) -> Plan | None:
 
 
 def install(scope: Scope, plan: Plan, constraints: list[Constraint], reason: str) -> Archive | None:
-    """Store a plan with its constraints. Gives the archive of the plan that it replaced."""
+    """Store a plan with its constraints, and return the archive of the plan that it replaced."""
     archive = None
     if old := displaced_by(scope, plan):
         archive = keep(scope, snapshot(scope, old), reason)
@@ -68,14 +68,14 @@ def install(scope: Scope, plan: Plan, constraints: list[Constraint], reason: str
 
 
 def remove(scope: Scope, plan: Plan) -> None:
-    """Delete a plan with its constraints, and any news of them that is still to be told."""
+    """Delete a plan with its constraints, and the changes that no session was told of yet."""
     for item in (plan, *plan.milestones, *snapshot(scope, plan).constraints):
         changes.forget(scope, item.id)
     plans.remove(scope, plan)
 
 
 def snapshot(scope: Scope, plan: Plan) -> Snapshot:
-    """A plan with the constraints that came with it."""
+    """Gather a plan and the constraints that came with it."""
     constraints = [c for c in boundaries.constraints(scope) if c.plan_id == plan.id]
     return Snapshot(plan=plan, constraints=constraints)
 

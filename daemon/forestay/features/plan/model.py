@@ -1,4 +1,4 @@
-"""A plan and what goes with it, in the shape that tools return and archives and exports keep."""
+"""Defines a plan and its records, in the shape that tools return and that exports keep."""
 
 from typing import Annotated, Literal
 
@@ -37,7 +37,7 @@ class Claim(CamelResult):
 
     @property
     def holder(self) -> str:
-        """Such as `alice (codex, session s-123)`."""
+        """Name the holder, as in `alice (codex, session s-123)`."""
         session = self.session and f"session {self.session}"
         name, *details = filter(None, (self.agent, self.client, session))
         return f"{name} ({', '.join(details)})" if details else name
@@ -122,7 +122,7 @@ class Decision(Record):
 
 
 class Snapshot(CamelResult):
-    """What an archive holds."""
+    """The contents of an archive."""
 
     plan: Plan | None = None
     constraints: list[Constraint] = Field(default_factory=list)
@@ -138,7 +138,7 @@ class Archive(Record):
 
 
 class Change(Record):
-    """One line on what happened. One with a `reason` is an amendment."""
+    """A one-line record of a change to the plan. One with a `reason` is an amendment."""
 
     timestamp: Moment
     kind: ChangeKind

@@ -1,4 +1,4 @@
-"""Gives the alignment checks what they judge against."""
+"""Reads the plan, constraints and rules, and has a proposal judged against them."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ def read_plan_and_rules(scope: Scope) -> PlanAndRules:
 
 
 async def judge(call: Call, proposal: Proposal, basis: PlanAndRules) -> Judgement:
-    """May wait for a model, so call it outside any transaction."""
+    """Judge a proposal. This may wait for a model, so call it outside any transaction."""
     return await call.runtime.shared(Adviser).judge(
         proposal,
         outline(basis.plan) if basis.plan else None,

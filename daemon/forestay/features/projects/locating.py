@@ -1,4 +1,4 @@
-"""From a folder that a client names to its checkout, also after the folder was renamed."""
+"""Finds the checkout of a folder that a client names, also after the folder was renamed."""
 
 import os
 import shlex
@@ -12,7 +12,10 @@ from forestay.features.projects.store import Project
 
 
 class Locator:
-    """Editors name the same root in every call. One `stat` and one row confirm the last answer."""
+    """Finds checkouts, and remembers the answers.
+
+    Editors name the same root in every call, so one `stat` and one row confirm the last answer.
+    """
 
     def __init__(self) -> None:
         self._answers: dict[tuple[str, bool], tuple[tuple[int, int] | None, Checkout]] = {}
@@ -29,7 +32,7 @@ class Locator:
 
 
 def locate(scope: Scope, named: str) -> Checkout:
-    """A read records nothing, so a folder that is only opened never becomes a project."""
+    """Find a folder's checkout. A read records nothing, so opening a folder leaves no trace."""
     return checkout_at(scope, _nearest_root(scope.tx, roots.project_folder(named)))
 
 
@@ -49,7 +52,7 @@ def checkout_at(scope: Scope, root: str) -> Checkout:
 
 
 def fingerprint(root: str) -> str:
-    """The folder's inode, and the time of a file that git writes once, at `init` or `clone`.
+    """Identify a folder by its inode and by the time of a file that git writes only once.
 
     An inode alone proves nothing, because a new folder often gets that of a deleted one.
     """
@@ -64,7 +67,7 @@ def fingerprint(root: str) -> str:
 
 
 def _folder_version(folder: str) -> tuple[int, int] | None:
-    """Changes when the folder is replaced, or its `.git` comes or goes."""
+    """Return a value that changes when the folder is replaced, or its `.git` comes or goes."""
     try:
         stat = os.stat(folder)
     except (OSError, ValueError):
@@ -83,7 +86,7 @@ def _nearest_root(tx: sqlite3.Connection, folder: str) -> str:
 
 
 def _before_rename(tx: sqlite3.Connection, root: str) -> tuple[Project | None, str | None]:
-    """The project that this folder certainly was, or else an offer for one that it may be."""
+    """Find the project that this folder certainly was, or else offer one that it may be."""
     ours, name = fingerprint(root), os.path.basename(root)
     for project in store.all_projects(tx):
         alike = project.fingerprint == ours or os.path.basename(project.root) == name

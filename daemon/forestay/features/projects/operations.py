@@ -1,4 +1,4 @@
-"""Registering and relinking projects."""
+"""The operations that register and move projects."""
 
 import shlex
 
@@ -55,7 +55,7 @@ def move_project(scope: Scope, args: Move) -> Root:
 
 
 def known_project(scope: Scope, folder: str) -> store.Project:
-    """The project with exactly this root, which need not exist on disk any more."""
+    """Find the project with exactly this root, which need not exist on disk any more."""
     root = roots.absolute_path(folder)
     if project := store.project_at(scope.tx, root):
         return project

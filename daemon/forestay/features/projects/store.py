@@ -1,4 +1,4 @@
-"""The tables `projects` and `checkouts`."""
+"""Reads and writes the tables `projects` and `checkouts`."""
 
 import sqlite3
 from pathlib import Path
@@ -30,7 +30,7 @@ def all_projects(tx: sqlite3.Connection) -> list[Project]:
 
 
 def add_project(tx: sqlite3.Connection, root: str, fingerprint: str, now: float) -> Project:
-    """The project's own folder is always one of its checkouts, even if a worktree came first."""
+    """Add a project with its own folder as a checkout, even if a worktree came first."""
     row = tx.execute(
         "INSERT INTO projects (root, fingerprint, created_at) VALUES (?, ?, ?) RETURNING *",
         (root, fingerprint, now),
@@ -48,7 +48,7 @@ def set_fingerprint(tx: sqlite3.Connection, project_id: int, fingerprint: str) -
 
 
 def move_project(tx: sqlite3.Connection, project: Project, root: str, fingerprint: str) -> None:
-    """Worktrees inside the project's folder move with it."""
+    """Give a project a new root. Worktrees inside its folder move with it."""
     tx.execute(
         "UPDATE projects SET root = ?, fingerprint = ? WHERE id = ?",
         (root, fingerprint, project.id),
@@ -91,17 +91,17 @@ def checkout_by_id(tx: sqlite3.Connection, checkout: int) -> Checkout | None:
 
 
 def checkouts_of(tx: sqlite3.Connection, project_id: int) -> list[Checkout]:
-    """The project's own folder comes first."""
+    """List a project's checkouts, its own folder first."""
     return _checkouts(tx, "projects.id = ?", project_id)
 
 
 def main_checkouts(tx: sqlite3.Connection) -> list[Checkout]:
-    """One for each project."""
+    """List each project's own folder."""
     return _checkouts(tx, "checkouts.root = projects.root")
 
 
 def all_checkouts(tx: sqlite3.Connection) -> list[Checkout]:
-    """One for each folder. A path that two projects' worktrees have used is the later one's."""
+    """List one checkout for each folder. Of two that used the same path, the later counts."""
     return _checkouts(tx, "checkouts.id IN (SELECT max(id) FROM checkouts GROUP BY root)")
 
 

@@ -73,7 +73,7 @@ def exchanges(language: str) -> list[re.Pattern[str]]:
 
 @cache
 def word_list(language: str | None, name: str) -> frozenset[str]:
-    """Of one language, or of all."""
+    """Return a list of words, of one language or of all."""
     tables = [_tables()[language]] if language else _tables().values()
     return frozenset(word for table in tables for word in table.get(name, "").split())
 

@@ -1,4 +1,4 @@
-"""One question to the model, and the JSON in its answer."""
+"""Asks the model one question, and finds the JSON in its answer."""
 
 import asyncio
 import ipaddress
@@ -31,7 +31,7 @@ _REASONING_END = re.compile(r"(?i)</(?:think|thinking|reasoning|thought)>")
 
 
 class NoAnswerError(Exception):
-    """Its text completes "the model ...", and holds nothing that was sent or received."""
+    """The model gave no usable answer. The text completes "the model ...", and quotes no data."""
 
 
 async def ask(
@@ -63,7 +63,7 @@ async def ask(
 
 
 def read_answer(text: str, shape: type[Answer]) -> Answer:
-    """The last JSON object of that shape, whatever reasoning, fences or prose surround it."""
+    """Find the last JSON object of that shape, whatever reasoning or prose surrounds it."""
     # Some chat templates open the reasoning tag themselves, so only its end arrives.
     spoken = _REASONING_END.split(_REASONING.sub("", text))[-1]
     for candidate in reversed(list(_objects(spoken[-_MAX_ANSWER_LENGTH:]))):
@@ -73,7 +73,7 @@ def read_answer(text: str, shape: type[Answer]) -> Answer:
 
 
 async def _post_when_up(runtime: Runtime, request: dict[str, Any]) -> tuple[int, bytes]:
-    """With `llm_command`, start the server if nothing listens, and wait while it loads."""
+    """Post a request. With `llm_command`, start the server if need be and wait while it loads."""
     command = runtime.settings.llm_command
     async with await asyncio.to_thread(_http_client, runtime.settings) as http:
         while True:
@@ -95,7 +95,7 @@ async def _launch(runtime: Runtime, command: str) -> int | None:
 
 
 async def _post(http: "httpx2.AsyncClient", request: dict[str, Any]) -> tuple[int, bytes] | None:
-    """None when nothing listens."""
+    """Post a request, and return None if nothing listens."""
     import httpx2
 
     body = bytearray()
@@ -113,7 +113,7 @@ async def _post(http: "httpx2.AsyncClient", request: dict[str, Any]) -> tuple[in
 
 
 def _http_client(settings: Settings) -> "httpx2.AsyncClient":
-    """Slow enough, with its import and its certificates, to be kept off the event loop."""
+    """Make the HTTP client. Its import and certificates are too slow for the event loop."""
     import httpx2
 
     url = (settings.llm_url or "").rstrip("/").removesuffix("/chat/completions")

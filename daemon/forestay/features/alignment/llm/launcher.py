@@ -40,9 +40,9 @@ class Launcher:
             self._last_used = self._runtime.clock.now()
 
     async def ensure_started(self, command: str) -> int | None:
-        """The exit status if the command has just failed: it is not run again at once.
+        """Start the command, or return its exit status if it has just failed.
 
-        Success is no failure, since some commands start a server in the background and return.
+        An exit with 0 is no failure, since some commands start a server in the background.
         """
         now = self._runtime.clock.now()
         if self._process and (status := self._process.poll()):

@@ -80,12 +80,12 @@ def topics() -> dict[str, Topic]:
 
 @cache
 def lineage(topic: str) -> frozenset[str]:
-    """The topic and all that it lies within."""
+    """Return the topic and all that it lies within."""
     return frozenset([topic]).union(*map(lineage, topics()[topic].within))
 
 
 def mentions(text: str, found: Sequence[Token]) -> Iterator[Mention]:
-    """Left to right. A phrase hides those inside it, so "log in" is not about logs."""
+    """Find phrases from left to right. One hides those inside it: "log in" is not about logs."""
     phrases, openings = _index()
     keys = [lemma(token.text) for token in found]
     covered = 0
@@ -107,7 +107,7 @@ def mentions(text: str, found: Sequence[Token]) -> Iterator[Mention]:
 
 
 def _is_name(keys: Sequence[str], at: int) -> bool:
-    """Not so in "Go through the list" or "option C"."""
+    """Tell whether a word is a name, which it is not in "Go through the list" or "option C"."""
     if len(keys[at]) == 1:
         return at == 0 or keys[at - 1] in _BEFORE_A_LANGUAGE
     return at > 0 or _AFTER_A_VERB.isdisjoint(keys[1:2])
@@ -115,7 +115,7 @@ def _is_name(keys: Sequence[str], at: int) -> bool:
 
 @cache
 def releases() -> list[tuple[str, str, str]]:
-    """A product, one of its versions, and a feature that needs that version."""
+    """List each product's versions, with the features that need them."""
     return [
         (product, version, feature)
         for product, versions in _read("versions").items()
@@ -139,7 +139,7 @@ def _read(name: str) -> dict[str, Any]:
 
 @cache
 def _index() -> tuple[dict[tuple[str, ...], list[tuple[Sense, str]]], frozenset[str]]:
-    """Each phrase's senses, with the case that it needs if any; and the phrases' first words."""
+    """Index each phrase's senses, with the case that it needs, and the phrases' first words."""
     phrases: dict[tuple[str, ...], list[tuple[Sense, str]]] = defaultdict(list)
     for topic, table in _tables().items():
         for phrase, sense in _senses(topic, table):

@@ -1,4 +1,4 @@
-"""Changing one part of the plan, for a reason that is logged."""
+"""The tool that changes one part of the plan, and logs the reason."""
 
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
@@ -112,7 +112,7 @@ def _kind_of(scope: Scope, args: Amendment) -> PartKind:
 
 
 def _checked_values(kind: PartKind, args: Amendment) -> dict[str, Any]:
-    """The new values. One that does not belong is an error, or it would be lost unseen."""
+    """Return the new values. Refuse one that does not belong, which would be lost unseen."""
     addressing = ("reason", "action", "kind", "id", "phase_id", "before")
     values = {name: value for name, value in args if value is not None and name not in addressing}
     needed, optional = _FIELDS[kind]

@@ -1,4 +1,4 @@
-"""Starting afresh, and going back."""
+"""The tools that reset a plan, and list and restore archived ones."""
 
 from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten

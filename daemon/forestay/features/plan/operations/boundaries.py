@@ -1,4 +1,4 @@
-"""Adding and reading constraints and rules."""
+"""The tools that add and read constraints and rules."""
 
 from itertools import dropwhile
 

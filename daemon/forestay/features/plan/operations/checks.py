@@ -1,4 +1,4 @@
-"""Checking a task or a feature against the plan."""
+"""The tools that check a task or a feature against the plan."""
 
 from collections.abc import Iterable
 

@@ -79,7 +79,7 @@ async def init_master_plan(call: Call, args: Described) -> PlanDrafted:
 async def _drafted(
     call: Call, context: drafts.ProjectContext, folder_name: str
 ) -> tuple[NewPlan, str]:
-    """A model may write the vision and the phases. The name and the constraints are the user's."""
+    """Draft a plan. A model may write its vision and phases, but not its name or constraints."""
     plan = drafts.draft(context, folder_name)
     given = context.model_dump(by_alias=True, exclude_defaults=True)
     advice = await call.runtime.shared(Adviser).draft(given)

@@ -91,7 +91,7 @@ def _phase_news(plan: Plan) -> str:
 
 
 def held_by_another(claim: Claim, caller: Caller, agent: str | None) -> bool:
-    """Compares by the surest thing that both sides know.
+    """Tell whether somebody else holds the claim, by the surest thing that both sides know.
 
     Sessions come before names, since two windows of one editor will give the same name.
     Subagents share their parent's session, so there a different name still counts.
@@ -108,7 +108,7 @@ def held_by_another(claim: Claim, caller: Caller, agent: str | None) -> bool:
 def refuse_if_taken(
     scope: Scope, milestone: Milestone, status: MilestoneStatus, agent: str | None
 ) -> None:
-    """A caller who is not known to be an agent, such as a person, may finish or free any work."""
+    """Refuse to change another agent's milestone. A person may finish or free any work."""
     claim = milestone.claim
     if claim is None or not held_by_another(claim, scope.caller, agent):
         return
@@ -124,7 +124,7 @@ def refuse_if_taken(
 
 
 def claim_for(scope: Scope, milestone: Milestone, agent: str | None) -> Claim | None:
-    """None unless the caller is an agent. What a person starts is free for any agent to take."""
+    """Make a claim if the caller is an agent. What a person starts stays free to take."""
     caller, old = scope.caller, milestone.claim
     if not (agent or caller.session) and caller.client in _NOT_AGENTS:
         return None

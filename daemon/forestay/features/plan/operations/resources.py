@@ -1,4 +1,4 @@
-"""The plan as MCP resources."""
+"""Offers the plan as MCP resources."""
 
 from forestay.core.operation import resource
 from forestay.core.scope import Scope

@@ -1,4 +1,4 @@
-"""The table `archives`."""
+"""Reads and writes the table `archives`."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from forestay.features.plan.model import FROM_STORE, Archive, Snapshot
 
 
 def add(scope: Scope, archive: Archive, snapshot: Snapshot) -> bool:
-    """False if the project has this id already."""
+    """Store an archive. Return False if the project has this id already."""
     return bool(
         scope.tx.execute(
             "INSERT INTO archives VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
@@ -29,16 +29,9 @@ def add(scope: Scope, archive: Archive, snapshot: Snapshot) -> bool:
 
 
 def listed(scope: Scope, start: str | None = None) -> Iterator[Archive]:
-    """Newest first."""
+    """List the archives, newest first."""
     for row in newest_first(scope, "archives", start):
-        yield Archive(
-            id=row["id"],
-            archived_at=row["created_at"],
-            reason=row["reason"],
-            project_name=row["project_name"],
-            total_decisions=row["total_decisions"],
-            completion_percentage=row["completion"],
-        )
+        yield Archive(**row, archived_at=row["created_at"], completion_percentage=row["completion"])
 
 
 def count(scope: Scope) -> int:
@@ -76,7 +69,7 @@ def remove_decision(scope: Scope, decision_id: str) -> bool:
 
 
 def _contents(snapshot: Snapshot) -> str:
-    """Claims are left out: whoever held one is long gone when the archive is restored."""
+    """Write a snapshot as JSON, without claims, whose holders are gone when it is restored."""
     for milestone in snapshot.plan.milestones if snapshot.plan else ():
         milestone.claim = None
     return snapshot.model_dump_json()

@@ -1,4 +1,4 @@
-"""The table `plan_changes`: what other sessions are told, and the log of amendments."""
+"""Reads and writes `plan_changes`: what other sessions are told, and the log of amendments."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def record(
     reason: str | None = None,
     local: bool = False,
 ) -> Change:
-    """`local` is for a worktree's own plan, which concerns no other checkout."""
+    """Record a change. A `local` one is to a worktree's own plan, and concerns no other."""
     change = Change(
         id=new_id("x"),
         timestamp=scope.now,
@@ -37,7 +37,7 @@ def record(
 
 
 def since(scope: Scope, revision: int, session: str | None) -> list[Change]:
-    """What others changed after `revision` that concerns this checkout, oldest first.
+    """List what others changed after `revision` that concerns this checkout, oldest first.
 
     An item that changed several times is there once, as it is now.
     """
@@ -57,12 +57,12 @@ def since(scope: Scope, revision: int, session: str | None) -> list[Change]:
 
 
 def amendments(scope: Scope, start: str | None = None) -> Iterator[Change]:
-    """Newest first."""
+    """List the amendments, newest first."""
     return map(_change, newest_first(scope, "plan_changes", start, "reason IS NOT NULL"))
 
 
 def add_amendment(scope: Scope, change: Change) -> bool:
-    """For one that was made elsewhere. It is history, so no session is told."""
+    """Store an imported amendment. It is history, so no session is told."""
     query = "SELECT 1 FROM plan_changes WHERE project_id = ? AND reason IS NOT NULL AND id = ?"
     if change.reason is None or scope.tx.execute(query, (scope.project_id, change.id)).fetchone():
         return False
@@ -71,7 +71,7 @@ def add_amendment(scope: Scope, change: Change) -> bool:
 
 
 def forget(scope: Scope, item_id: str) -> None:
-    """Drop the news of an item. Amendments stay."""
+    """Delete the changes to an item that sessions would be told of. Amendments stay."""
     scope.tx.execute(
         "DELETE FROM plan_changes WHERE project_id = ? AND item_id = ? AND reason IS NULL",
         (scope.project_id, item_id),
@@ -99,13 +99,4 @@ def _insert(scope: Scope, change: Change, revision: int, checkout_id: int | None
 
 
 def _change(row: sqlite3.Row) -> Change:
-    return Change(
-        id=row["id"],
-        timestamp=row["created_at"],
-        kind=row["kind"],
-        item_id=row["item_id"],
-        text=row["text"],
-        reason=row["reason"],
-        client=row["client"],
-        session=row["session"],
-    )
+    return Change(**row, timestamp=row["created_at"])

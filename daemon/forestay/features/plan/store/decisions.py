@@ -1,4 +1,4 @@
-"""The table `decisions`."""
+"""Reads and writes the table `decisions`."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from forestay.features.plan.model import Decision, Impact
 
 
 def add(scope: Scope, decision: Decision) -> bool:
-    """False if the project has this id already, or had it and forgot it."""
+    """Store a decision. Return False if the project has this id already, or erased it."""
     return not is_buried(scope, decision.id) and bool(
         scope.tx.execute(
             "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -46,13 +46,13 @@ def listed(
     period: tuple[float, float] = (0, float("inf")),
     impact: Impact | None = None,
 ) -> Iterator[Decision]:
-    """Newest first, superseded ones included."""
+    """List decisions, newest first, superseded ones included."""
     condition = "created_at >= ? AND created_at < ? AND impact = ifnull(?, impact)"
     return map(_decision, newest_first(scope, "decisions", start, condition, *period, impact))
 
 
 def standing(scope: Scope, limit: int) -> list[Decision]:
-    """The newest that nothing has superseded, newest first."""
+    """List the latest decisions that nothing has superseded, newest first."""
     rows = newest_first(scope, "decisions", None, "superseded_by IS NULL")
     return [_decision(row) for row in islice(rows, limit)]
 
@@ -73,7 +73,7 @@ def supersede(scope: Scope, old_id: str, new_id: str) -> None:
 
 
 def remove(scope: Scope, decision_id: str) -> bool:
-    """What it superseded stays superseded: forgetting an answer does not revive an older one."""
+    """Delete a decision. What it superseded stays so, since forgetting revives no old answer."""
     query = "DELETE FROM decisions WHERE project_id = ? AND id = ?"
     return bool(scope.tx.execute(query, (scope.project_id, decision_id)).rowcount)
 
@@ -83,15 +83,4 @@ def clear(scope: Scope) -> None:
 
 
 def _decision(row: sqlite3.Row) -> Decision:
-    return Decision(
-        id=row["id"],
-        timestamp=row["created_at"],
-        question=row["question"],
-        decision=row["decision"],
-        rationale=row["rationale"],
-        alignment_check=bool(row["alignment_check"]),
-        impact=row["impact"],
-        context=row["context"],
-        supersedes=row["supersedes"],
-        superseded_by=row["superseded_by"],
-    )
+    return Decision(**row, timestamp=row["created_at"])

@@ -1,4 +1,4 @@
-"""The tables `plans` and `claims`."""
+"""Reads and writes the tables `plans` and `claims`."""
 
 from forestay.base.text import compact_json
 from forestay.core.scope import Scope
@@ -8,12 +8,12 @@ _WITHOUT_CLAIMS = {"phases": {"__all__": {"milestones": {"__all__": {"claim"}}}}
 
 
 def current(scope: Scope) -> Plan | None:
-    """The checkout's own plan if it has one, else the project's, with the claims that hold."""
+    """Load the checkout's own plan, or else the project's, with the claims that hold."""
     return _load(scope, scope.checkout.id)
 
 
 def shared(scope: Scope) -> Plan | None:
-    """The project's plan, even in a worktree that has its own."""
+    """Load the project's plan, even in a worktree that has its own."""
     return _load(scope, 0)
 
 
@@ -32,7 +32,7 @@ def save(scope: Scope, plan: Plan) -> None:
 
 
 def remove(scope: Scope, plan: Plan) -> None:
-    """Its claims and the constraints that came with it go too."""
+    """Delete a plan with its claims and the constraints that came with it."""
     scope.tx.execute(
         "DELETE FROM plans WHERE project_id = ? AND id = ?", (scope.project_id, plan.id)
     )
@@ -51,7 +51,7 @@ def set_claim(scope: Scope, plan: Plan, milestone_id: str, claim: Claim | None) 
 
 
 def drop_orphaned_claims(scope: Scope, plan: Plan) -> None:
-    """Those on milestones that the plan no longer has."""
+    """Delete the claims on milestones that the plan no longer has."""
     scope.tx.execute(
         "DELETE FROM claims WHERE project_id = ? AND plan_id = ?"
         " AND milestone_id NOT IN (SELECT value FROM json_each(?))",
@@ -60,7 +60,7 @@ def drop_orphaned_claims(scope: Scope, plan: Plan) -> None:
 
 
 def renew_claims(scope: Scope, session: str) -> list[str]:
-    """Note that the session is at work. Gives the ids of the milestones that it holds."""
+    """Renew a session's claims, and return the ids of the milestones that it holds."""
     rows = scope.tx.execute(
         "UPDATE claims SET seen_at = ? WHERE project_id = ? AND session = ? RETURNING milestone_id",
         (scope.now, scope.project_id, session),
@@ -69,7 +69,7 @@ def renew_claims(scope: Scope, session: str) -> list[str]:
 
 
 def release_claims(scope: Scope, session: str) -> None:
-    """For a session that has ended. Its milestones stay in progress."""
+    """End the claims of a session that has ended. Its milestones stay in progress."""
     scope.tx.execute(
         "DELETE FROM claims WHERE project_id = ? AND session = ?", (scope.project_id, session)
     )
@@ -99,13 +99,4 @@ def _claims(scope: Scope, plan: Plan) -> dict[str, Claim]:
         "SELECT * FROM claims WHERE project_id = ? AND plan_id = ? AND abs(seen_at - ?) < ?",
         (scope.project_id, plan.id, scope.now, timeout),
     )
-    return {
-        row["milestone_id"]: Claim(
-            agent=row["agent"],
-            client=row["client"],
-            session=row["session"],
-            claimed_at=row["claimed_at"],
-            expires_at=row["seen_at"] + timeout,
-        )
-        for row in rows
-    }
+    return {row["milestone_id"]: Claim(**row, expires_at=row["seen_at"] + timeout) for row in rows}
