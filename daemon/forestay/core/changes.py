@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Change(NamedTuple):
+class ProjectChange(NamedTuple):
     project_id: int
     root: Path
     revision: int
@@ -17,17 +17,17 @@ class Change(NamedTuple):
 
 class Listener:
     def __init__(self) -> None:
-        self._pending: dict[int, Change] = {}
+        self._pending: dict[int, ProjectChange] = {}
         self._woken = asyncio.Event()
 
-    async def wait(self) -> list[Change]:
+    async def wait(self) -> list[ProjectChange]:
         """The latest change of each project that changed since the last call."""
         await self._woken.wait()
         self._woken.clear()
         pending, self._pending = self._pending, {}
         return list(pending.values())
 
-    def notify(self, change: Change) -> None:
+    def notify(self, change: ProjectChange) -> None:
         earlier = self._pending.get(change.project_id)
         if earlier and change.quiet and not earlier.quiet:
             change = change._replace(quiet=False)
@@ -48,6 +48,6 @@ class Changes:
         finally:
             self._listeners.remove(listener)
 
-    def announce(self, change: Change) -> None:
+    def announce(self, change: ProjectChange) -> None:
         for listener in self._listeners:
             listener.notify(change)

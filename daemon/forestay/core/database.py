@@ -95,7 +95,7 @@ class Database:
         finally:
             self._idle_readers.put_nowait(reader)
 
-    def glance(self, work: Work[T]) -> T:
+    def read_on_event_loop(self, work: Work[T]) -> T:
         """Read a few rows by key, right here. In WAL mode a reader never waits for the writer,
         and the hop to a thread would cost more than the read.
         """

@@ -1,17 +1,46 @@
-"""The bases of an operation's arguments and result."""
+"""The base classes and field types of operations' arguments and results."""
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from forestay.base.limits import FIELD_BYTES
-from forestay.base.text import byte_length
+from forestay.base.text import byte_length, iso_time
+
+T = TypeVar("T")
+
+_YEAR_3000 = 32_503_680_000
+
+
+def _epoch(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    moment = datetime.fromisoformat(value)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+Moment = Annotated[
+    float, Field(ge=0, lt=_YEAR_3000), BeforeValidator(_epoch), PlainSerializer(iso_time)
+]
+"""Epoch seconds in Python, ISO 8601 in JSON."""
+
+Omissible = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+"""Left out of the JSON when it is None."""
 
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 """Text that must not be blank."""
@@ -21,7 +50,7 @@ _CAMEL_CASE = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 
 
 class Arguments(BaseModel):
-    """Also the base of objects nested in arguments. Unknown fields are ignored."""
+    """An operation's arguments, or an object inside them. Unknown fields are ignored."""
 
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
@@ -59,6 +88,12 @@ class Result(BaseModel):
 
 class CamelResult(Result):
     model_config = _CAMEL_CASE
+
+
+class Record(CamelResult):
+    """Something stored that has an id."""
+
+    id: str
 
 
 @cache

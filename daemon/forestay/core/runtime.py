@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from forestay.base.home import Home
 from forestay.base.settings import Settings
 from forestay.core import journal
-from forestay.core.changes import Change, Changes
+from forestay.core.changes import Changes, ProjectChange
 from forestay.core.clock import Clock
 from forestay.core.database import Database
 from forestay.core.scope import NOWHERE, Caller, Checkout, Scope
@@ -67,13 +67,13 @@ class Call:
     async def read(self, work: Callable[[Scope], T]) -> T:
         return await self.runtime.database.read(lambda tx: self._run(work, self._scope(tx)))
 
-    def glance(self, work: Callable[[Scope], T]) -> T:
+    def read_on_event_loop(self, work: Callable[[Scope], T]) -> T:
         """A read so short that it runs on the event loop."""
-        return self.runtime.database.glance(lambda tx: self._run(work, self._scope(tx)))
+        return self.runtime.database.read_on_event_loop(lambda tx: self._run(work, self._scope(tx)))
 
     async def write(self, work: Callable[[Scope], T], *, quiet: bool = False) -> T:
         """A write that changes a row raises the project's revision and wakes the listeners."""
-        changes: list[Change] = []
+        changes: list[ProjectChange] = []
 
         def transaction(tx: sqlite3.Connection) -> T:
             rows_before = tx.total_changes
@@ -83,7 +83,7 @@ class Call:
             if scope.project_id and (scope.changed or tx.total_changes != rows_before):
                 revision = journal.record(scope, self.operation)
                 root = scope.checkout.project_root
-                changes.append(Change(scope.project_id, root, revision, scope.quiet))
+                changes.append(ProjectChange(scope.project_id, root, revision, scope.quiet))
             return result
 
         def announce() -> None:

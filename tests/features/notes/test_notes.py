@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json
+from forestay.core.paging import page
 from forestay.core.runtime import Call
 from forestay.core.scope import Caller
 from forestay.features.notes import handoffs
 from forestay.features.notes.git_head import Head, read_head
 from forestay.features.notes.model import Handoff
-from forestay.features.notes.paging import page
 from tests.features.plan.samples import add_worktree, refusal
 from tests.harness.git import git
 

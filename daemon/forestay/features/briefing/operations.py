@@ -79,7 +79,7 @@ async def get_current_focus(call: Call, args: InSession) -> CurrentFocus:
     """Get the goal, rules, milestones, decisions, handoff and work in hand. Call it at the
     start and after any compaction."""
     briefs = call.runtime.shared(Briefs)
-    kept = call.glance(lambda scope: briefs.kept(scope, _named(scope, args)))
+    kept = call.read_on_event_loop(lambda scope: briefs.kept(scope, _named(scope, args)))
     brief = kept or await call.read(lambda scope: briefs.get(scope, _named(scope, args)))
     report = await context_file.report(call.runtime, call.checkout)
     return brief.focus.model_copy(update=vars(report))

@@ -9,10 +9,10 @@ from pydantic import Field
 from forestay.base.errors import ForestayError
 from forestay.base.text import compact_json, shorten
 from forestay.core.models import Result
+from forestay.core.paging import PAGE_CHARS
 from forestay.features.context import rules
 from forestay.features.context.model import Message, Role, Status
 from forestay.features.context.trimming import live_text
-from forestay.features.notes.paging import PAGE_CHARS
 
 _CURSOR = re.compile(r"(live|full)\.(\d{1,18})\.(\d{1,18})\.(\d{1,9})\.(\d{1,9})", re.ASCII)
 _ABOUT_CHARS = 200

@@ -11,7 +11,7 @@ from forestay.base.roots import absolute_path
 from forestay.base.settings import DAY, HOUR
 from forestay.base.text import iso_time, shorten
 from forestay.core.backups import copy_database, latest_backup_time
-from forestay.core.changes import Change
+from forestay.core.changes import ProjectChange
 from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, job, operation
 from forestay.core.runtime import Call, Runtime
@@ -95,7 +95,7 @@ async def remove_project(call: Call, args: Folder) -> Root:
         return project
 
     project = await call.write(remove)
-    call.runtime.changes.announce(Change(project.id, Path(project.root), revision=0))
+    call.runtime.changes.announce(ProjectChange(project.id, Path(project.root), revision=0))
     await scrub(call.runtime)
     return Root(root=project.root)
 

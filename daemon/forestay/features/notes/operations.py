@@ -1,12 +1,12 @@
 """The scratchpad and handoff tools."""
 
 from forestay.base.ids import new_id
-from forestay.core.models import CamelArguments, CamelResult, Text
+from forestay.core.models import CamelArguments, CamelResult, Omissible, Text
 from forestay.core.operation import Effect, operation, resource
+from forestay.core.paging import PAGE_CHARS, Continuation, Paged, abridged, page
 from forestay.core.scope import Scope
 from forestay.features.notes import handoffs, store
-from forestay.features.notes.model import Handoff, Note, Omissible
-from forestay.features.notes.paging import PAGE_CHARS, Continuation, Paged, abridged, page
+from forestay.features.notes.model import Handoff, Note
 
 _AUTOMATIC_CHARS = 5_000
 

@@ -1,43 +1,18 @@
-"""The tables `notes`, `handoffs` and `tombstones`."""
+"""Reads and writes the tables `notes` and `handoffs`."""
 
 import json
 import sqlite3
 from collections.abc import Iterator
 
 from forestay.base.text import compact_json
+from forestay.core.records import add_tombstone, has_tombstone, newest_first, place
 from forestay.core.scope import Scope
 from forestay.features.notes.model import Handoff, HandoffKind, Note
 
 
-def newest_first(
-    scope: Scope, table: str, start: str | None = None, condition: str = "1", *values: object
-) -> Iterator[sqlite3.Row]:
-    """A project's rows, read only as far as they are used, from the one whose id is `start`."""
-    if start is not None:
-        condition += (
-            f" AND (place, seq) <= (SELECT place, seq FROM {table} WHERE project_id = ? AND id = ?)"
-        )
-        values += (scope.project_id, start)
-    return scope.tx.execute(
-        f"SELECT * FROM {table} WHERE project_id = ? AND {condition} ORDER BY place DESC, seq DESC",
-        (scope.project_id, *values),
-    )
-
-
-def place(scope: Scope, table: str, made_at: float) -> float:
-    """Where a record goes in its list.
-
-    An imported one goes by its time. One that is made now goes last, even if a clock that was
-    wrong has dated others later.
-    """
-    query = f"SELECT max(place) FROM {table} WHERE project_id = ?"
-    last: float | None = scope.tx.execute(query, (scope.project_id,)).fetchone()[0]
-    return max(made_at, last or 0) if made_at == scope.now else made_at
-
-
 def add_note(scope: Scope, note: Note) -> bool:
     """False if the project has this id already, or had it and forgot it."""
-    return not is_buried(scope, note.id) and bool(
+    return not has_tombstone(scope, note.id) and bool(
         scope.tx.execute(
             "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
             (
@@ -70,7 +45,7 @@ def count_notes(scope: Scope) -> int:
 
 def add_handoff(scope: Scope, handoff: Handoff) -> bool:
     """For the scope's checkout. False if the project has this id, or had it and forgot it."""
-    return not is_buried(scope, handoff.id) and bool(
+    return not has_tombstone(scope, handoff.id) and bool(
         scope.tx.execute(
             "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO NOTHING",
@@ -127,21 +102,9 @@ def erase(scope: Scope, record_id: str) -> str | None:
         if scope.tx.execute(
             f"DELETE FROM {table} WHERE project_id = ? AND id = ?", (scope.project_id, record_id)
         ).rowcount:
-            bury(scope, record_id)
+            add_tombstone(scope, record_id)
             return kind
     return None
-
-
-def bury(scope: Scope, record_id: str) -> None:
-    """Keep an import from bringing the record back."""
-    scope.tx.execute(
-        "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (scope.project_id, record_id)
-    )
-
-
-def is_buried(scope: Scope, record_id: str) -> bool:
-    query = "SELECT 1 FROM tombstones WHERE project_id = ? AND id = ?"
-    return scope.tx.execute(query, (scope.project_id, record_id)).fetchone() is not None
 
 
 def _handoff(row: sqlite3.Row) -> Handoff:

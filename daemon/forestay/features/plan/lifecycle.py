@@ -3,8 +3,8 @@
 from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id
 from forestay.base.text import one_line, shorten
+from forestay.core.records import add_tombstone
 from forestay.core.scope import Scope
-from forestay.features.notes.store import bury
 from forestay.features.plan import focus
 from forestay.features.plan.model import Archive, Constraint, Milestone, Phase, Plan, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
@@ -99,5 +99,5 @@ def erase_decision(scope: Scope, decision_id: str) -> bool:
     archived = archives.remove_decision(scope, decision_id)
     if live or archived:
         changes.forget(scope, decision_id)
-        bury(scope, decision_id)
+        add_tombstone(scope, decision_id)
     return live or archived

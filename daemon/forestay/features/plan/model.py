@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
-from forestay.core.models import CamelResult
+from forestay.core.models import CamelResult, Moment, Omissible, Record
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.notes.model import Moment, Omissible, Record
 
 MilestoneStatus = Literal["pending", "in_progress", "completed"]
 PhaseStatus = Literal["pending", "active", "completed"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from forestay.core.models import CamelResult
+from forestay.core.records import add_tombstone, has_tombstone
 from forestay.core.scope import Scope
 from forestay.features.notes import store as notes
 from forestay.features.notes.model import Handoff, Note
@@ -74,7 +75,7 @@ def load(scope: Scope, records: Records) -> dict[str, int]:
     added["constraints"] += sum(_add_boundary(scope, constraint) for constraint in lasting)
     if (plan := records.plan) and not _was_loaded(scope, plan):
         # The mark stays when the plan is replaced or reset, so that it arrives only once.
-        notes.bury(scope, plan.id)
+        add_tombstone(scope, plan.id)
         if plans.shared(scope):
             contents = Snapshot(plan=plan, constraints=bound)
             added["archives"] += _add_archive(scope, _as_archive(contents, plan, "Imported"))
@@ -93,11 +94,11 @@ def load(scope: Scope, records: Records) -> dict[str, int]:
 
 
 def _was_loaded(scope: Scope, plan: Plan) -> bool:
-    return plans.exists(scope, plan.id) or notes.is_buried(scope, plan.id)
+    return plans.exists(scope, plan.id) or has_tombstone(scope, plan.id)
 
 
 def _add_boundary(scope: Scope, item: Constraint | Rule) -> bool:
-    if boundaries.exists(scope, item) or notes.is_buried(scope, item.id):
+    if boundaries.exists(scope, item) or has_tombstone(scope, item.id):
         return False
     boundaries.save(scope, item)
     return True
@@ -108,7 +109,7 @@ def _add_archive(scope: Scope, archive: WholeArchive) -> bool:
     if plan and archive.id == _archive_id(plan) and plans.exists(scope, plan.id):
         # An export that has come home, where the worktree still has this plan.
         return False
-    contents.decisions = [d for d in contents.decisions if not notes.is_buried(scope, d.id)]
+    contents.decisions = [d for d in contents.decisions if not has_tombstone(scope, d.id)]
     return archives.add(scope, archive, contents)
 
 

@@ -10,10 +10,10 @@ from forestay.base.errors import ForestayError
 from forestay.base.text import compact_json, iso_time
 from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import PAGE_CHARS
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.context import sessions
-from forestay.features.notes.paging import PAGE_CHARS
 from forestay.features.search import indexing, query, ranking, store
 from forestay.features.search.excerpts import excerpt
 from forestay.features.search.model import Document, Hit

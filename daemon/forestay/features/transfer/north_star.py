@@ -9,13 +9,14 @@ from forestay.agents.events import digest
 from forestay.agents.transcripts.documents import read_value
 from forestay.agents.transcripts.fields import Record, mapping
 from forestay.base.files import read_text
+from forestay.core import models
 from forestay.features.notes import model as notes
 from forestay.features.plan import focus
 from forestay.features.plan.model import Archive, Constraint, Decision, Plan, Rule, Snapshot
 from forestay.features.plan.records import Records, WholeArchive
 from forestay.features.transfer.validation import invalid, validated
 
-R = TypeVar("R", bound=notes.Record)
+R = TypeVar("R", bound=models.Record)
 
 FOLDER = ".north-star"
 _OWN_FILES = ("master-plan.json", "scratchpad.json")

@@ -10,13 +10,13 @@ from forestay.base.errors import ForestayError
 from forestay.base.text import iso_time, one_line, shorten
 from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import PAGE_CHARS
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.context import budget, checkpoints, pages, pruning, rules, sessions
 from forestay.features.context.model import CutState, Message, NewCut, Pruning, Session
 from forestay.features.context.store import cuts, messages
 from forestay.features.context.store import sessions as session_store
-from forestay.features.notes.paging import PAGE_CHARS
 from forestay.features.plan.focus import current_milestone
 from forestay.features.plan.store import plans
 

@@ -4,8 +4,8 @@ from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
 from forestay.core.models import CamelArguments, CamelResult
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import Continuation, Paged, page
 from forestay.core.scope import Scope
-from forestay.features.notes.paging import Continuation, Paged, page
 from forestay.features.plan import lifecycle
 from forestay.features.plan.model import Archive, Plan, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans

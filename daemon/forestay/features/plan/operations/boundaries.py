@@ -6,9 +6,9 @@ from forestay.base.ids import new_id
 from forestay.base.text import shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import Continuation, Paged, page
 from forestay.core.scope import Scope
 from forestay.features.alignment import similarity
-from forestay.features.notes.paging import Continuation, Paged, page
 from forestay.features.plan.drafts import ExplainedForbids, NewConstraint
 from forestay.features.plan.model import Rule, Severity
 from forestay.features.plan.store import boundaries, changes, plans

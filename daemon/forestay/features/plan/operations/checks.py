@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from forestay.base.text import one_line, shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import abridged
 from forestay.core.runtime import Call
 from forestay.features.alignment.model import Judgement, Method, Proposal, RuleRelevance, Verdict
-from forestay.features.notes.paging import abridged
 from forestay.features.plan import focus
 from forestay.features.plan.model import Constraint, Rule
 from forestay.features.plan.verdicts import (

@@ -13,10 +13,10 @@ from forestay.base.ids import new_id
 from forestay.base.text import compact_json, shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import PAGE_CHARS, Paged, abridged, page
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.alignment.model import Boundary, Method, Proposal
-from forestay.features.notes.paging import PAGE_CHARS, Paged, abridged, page
 from forestay.features.plan.model import Change, Decision, Impact
 from forestay.features.plan.review import parse_period, review
 from forestay.features.plan.store import boundaries, changes, decisions

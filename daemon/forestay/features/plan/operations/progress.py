@@ -6,11 +6,10 @@ from pydantic import Field
 
 from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
-from forestay.core.models import CamelArguments, CamelResult
+from forestay.core.models import CamelArguments, CamelResult, Omissible
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import PAGE_CHARS, abridged
 from forestay.core.scope import Caller, Scope
-from forestay.features.notes.model import Omissible
-from forestay.features.notes.paging import PAGE_CHARS, abridged
 from forestay.features.plan import focus
 from forestay.features.plan.lifecycle import find_milestone, required_plan
 from forestay.features.plan.model import Claim, Milestone, MilestoneStatus, Plan

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from forestay.base.text import compact_json
+from forestay.core.records import newest_first, place
 from forestay.core.scope import Scope
-from forestay.features.notes.store import newest_first, place
 from forestay.features.plan.model import FROM_STORE, Archive, Snapshot
 
 

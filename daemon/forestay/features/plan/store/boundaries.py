@@ -3,10 +3,10 @@
 import json
 import sqlite3
 
+from forestay.core.records import add_tombstone
 from forestay.core.scope import Scope
 from forestay.features.alignment.forbids import Forbids
 from forestay.features.alignment.model import Boundary
-from forestay.features.notes.store import bury
 from forestay.features.plan.model import Constraint, Rule
 
 
@@ -104,7 +104,7 @@ def retire(scope: Scope, item: Constraint | Rule) -> None:
     scope.tx.execute(
         f"DELETE FROM {_table(item)} WHERE project_id = ? AND id = ?", (scope.project_id, item.id)
     )
-    bury(scope, item.id)
+    add_tombstone(scope, item.id)
 
 
 def clear_lasting_constraints(scope: Scope) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from forestay.base.ids import new_id
 from forestay.base.text import one_line
+from forestay.core.records import newest_first, place
 from forestay.core.scope import Scope
-from forestay.features.notes.store import newest_first, place
 from forestay.features.plan.model import Change, ChangeKind
 
 

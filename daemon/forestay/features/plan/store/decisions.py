@@ -4,14 +4,14 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import islice
 
+from forestay.core.records import has_tombstone, newest_first, place
 from forestay.core.scope import Scope
-from forestay.features.notes.store import is_buried, newest_first, place
 from forestay.features.plan.model import Decision, Impact
 
 
 def add(scope: Scope, decision: Decision) -> bool:
     """Store a decision. Return False if the project has this id already, or erased it."""
-    return not is_buried(scope, decision.id) and bool(
+    return not has_tombstone(scope, decision.id) and bool(
         scope.tx.execute(
             "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO NOTHING",

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from forestay.core.models import Record
 from forestay.core.scope import Scope
 from forestay.features.notes import store as notes
-from forestay.features.notes.model import Record
 from forestay.features.plan import focus
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
 from forestay.server.dashboard.page_request import Listing, PageRequest

@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 from forestay.base.errors import ForestayError
 from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json
-from forestay.core.models import CamelArguments, CamelResult
-from forestay.features.notes.model import Record
+from forestay.core.models import CamelArguments, CamelResult, Record
 
 M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", bound=Record)
