@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.alignment.guards.check import check
+from forestay.guards.check import check
 from forestay.features.alignment.heuristic import judge
 from forestay.features.alignment.model import Action, Boundary, FileChange, Outline, Proposal, Work
 

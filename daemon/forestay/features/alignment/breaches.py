@@ -11,7 +11,7 @@ from forestay.features.alignment import patterns, quantities
 from forestay.features.alignment.demands import Ban, Demands, Phrase, Unit, read_demands
 from forestay.features.alignment.gist import FIRM, Gist
 from forestay.features.alignment.grammar import cue
-from forestay.features.alignment.guards.code import count_term
+from forestay.guards.code import count_term
 from forestay.features.alignment.intent import Intent
 from forestay.features.alignment.model import Boundary
 from forestay.features.alignment.vocabulary import lineage, topics

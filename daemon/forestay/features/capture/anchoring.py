@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from forestay.base.text import one_line, plural, shorten
 from forestay.features.alignment import heuristic
-from forestay.features.alignment.guards.messages import describe_conflicts
+from forestay.guards.messages import describe_conflicts
 from forestay.features.briefing.compose import compose
 from forestay.features.capture import compactions, health
 from forestay.features.capture.visit import Visit

@@ -9,8 +9,8 @@ from forestay.agents.hooks.replies import reaches_model
 from forestay.base.redaction import redact
 from forestay.base.text import shorten
 from forestay.core.scope import Scope
-from forestay.features.alignment.guards.check import check
-from forestay.features.alignment.guards.messages import describe_hits
+from forestay.guards.check import check
+from forestay.guards.messages import describe_hits
 from forestay.features.alignment.model import Action, FileChange, Hit
 from forestay.features.capture.store import hits as log
 from forestay.features.capture.visit import Visit

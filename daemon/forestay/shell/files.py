@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from forestay.features.alignment.guards.shell import (
+from forestay.shell.commands import (
     Invocation,
     expand_home,
     operands,

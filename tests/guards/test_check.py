@@ -1,8 +1,8 @@
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.alignment.guards.check import check
-from forestay.features.alignment.guards.messages import describe_hits
+from forestay.guards.check import check
+from forestay.guards.messages import describe_hits
 from forestay.features.alignment.model import Action, Boundary
-from tests.features.alignment.guards.samples import FORCE_PUSH, ROOT, constraint, rule
+from tests.guards.samples import FORCE_PUSH, ROOT, constraint, rule
 
 
 def test_only_an_error_rule_denies_and_never_for_a_term():

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.features.alignment.guards.samples import edit, rule, run
+from tests.guards.samples import edit, rule, run
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import fnmatch
 import re
 from collections.abc import Iterator
 
-from forestay.features.alignment.guards.shell import (
+from forestay.shell.commands import (
     Invocation,
     operands,
     option_values,

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from forestay.features.alignment import patterns
-from forestay.features.alignment.guards.shell import expand_home
+from forestay.shell.commands import expand_home
 
 _MAX_PATH_LENGTH = 4096
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.features.alignment.guards.samples import FORCE_PUSH, rule, run
+from tests.guards.samples import FORCE_PUSH, rule, run
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.features.alignment.guards.samples import ROOT, constraint, edit, rule, run
+from tests.guards.samples import ROOT, constraint, edit, rule, run
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from forestay.features.alignment import patterns
-from forestay.features.alignment.guards.shell import (
+from forestay.shell.commands import (
     Invocation,
     operands,
     program_name,
     script_of,
 )
-from forestay.features.alignment.guards.shell_files import inline_code
-from forestay.features.alignment.guards.shell_syntax import Word
+from forestay.shell.files import inline_code
+from forestay.shell.syntax import Word
 
 _MESSAGE_OPTION = re.compile(r"-[a-z]?m|--(?:message|title|body|notes|grep)")
 

@@ -10,11 +10,12 @@ from typing import TypeVar
 import structlog
 
 from forestay.base.files import sniff_encoding
-from forestay.features.alignment.guards import commands, paths, shell_files
-from forestay.features.alignment.guards.code import code_in, count_term
-from forestay.features.alignment.guards.dependencies import named_in
-from forestay.features.alignment.guards.packages import installed, is_package
-from forestay.features.alignment.guards.shell import expand_home, invocations
+from forestay.guards import commands, paths
+from forestay.shell import files
+from forestay.guards.code import code_in, count_term
+from forestay.guards.dependencies import named_in
+from forestay.guards.packages import installed, is_package
+from forestay.shell.commands import expand_home, invocations
 from forestay.features.alignment.model import Action, Boundary, FileChange, Hit, Trigger
 
 CHECK_SECONDS = 0.4
@@ -132,7 +133,7 @@ class _Call:
             replace(change, path=os.path.join(self.cwd, expand_home(change.path)))
             for change in self.action.changes
         ]
-        by_shell = (change for run in self.runs for change in shell_files.changes(run))
+        by_shell = (change for run in self.runs for change in files.changes(run))
         return [*direct, *self._in_time(by_shell)]
 
     @cached_property
@@ -142,7 +143,7 @@ class _Call:
 
     @cached_property
     def edits(self) -> list[_Edit]:
-        inline = filter(None, map(shell_files.inline_code, self.runs))
+        inline = filter(None, map(files.inline_code, self.runs))
         return [_Edit(each) for each in self._in_time([*self.changes, *inline]) if each.added]
 
     @cached_property

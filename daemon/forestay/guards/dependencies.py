@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from forestay.features.alignment.guards.code import suffix_of
-from forestay.features.alignment.guards.packages import installed, name_in
-from forestay.features.alignment.guards.shell import invocations
+from forestay.guards.code import suffix_of
+from forestay.guards.packages import installed, name_in
+from forestay.shell.commands import invocations
 
 _START = r"(?:^|;)[ \t]*+"
 _QUOTED = r"""['"]([^'"\s]++)['"]"""

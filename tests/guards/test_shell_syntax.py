@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.alignment.guards.check import check
-from forestay.features.alignment.guards.shell_syntax import parse
+from forestay.guards.check import check
+from forestay.shell.syntax import parse
 from forestay.features.alignment.model import Action, Boundary
 
 GUARD = Boundary("r", "", forbids=Forbids(paths="a/**", commands="^wipe", packages="b", terms="c"))

@@ -1,5 +1,5 @@
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.alignment.guards.check import check
+from forestay.guards.check import check
 from forestay.features.alignment.model import Action, Boundary, FileChange
 
 ROOT = "/nowhere/shop"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from forestay.features.alignment.guards.shell_syntax import SimpleCommand, Word, parse, unescape
+from forestay.shell.syntax import SimpleCommand, Word, parse, unescape
 
 _MAX_DEPTH = 8
 _MAX_FOLDER_LENGTH = 4096

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.features.alignment.guards.samples import constraint, edit, run
+from tests.guards.samples import constraint, edit, run
 
 
 @pytest.mark.parametrize(
