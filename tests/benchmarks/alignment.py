@@ -16,9 +16,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from forestay.features.alignment.forbids import Forbids
-from forestay.guards.check import check
 from forestay.features.alignment.heuristic import judge
-from forestay.features.alignment.model import Action, Boundary, FileChange, Outline, Proposal, Work
+from forestay.features.alignment.model import Outline, PlannedWork, Proposal
+from forestay.guards.check import check
+from forestay.guards.model import Action, Boundary
+from forestay.shell.files import FileChange
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures/alignment").glob("*.json"))
 
@@ -43,9 +45,10 @@ def load(paths):
 def outline_of(plan):
     work = []
     for phase in plan["phases"]:
-        work.append(Work(phase["name"], (phase["objective"], *phase["deliverables"])))
+        work.append(PlannedWork(phase["name"], (phase["objective"], *phase["deliverables"])))
         work += [
-            Work(m["description"], tuple(m["acceptanceCriteria"])) for m in phase["milestones"]
+            PlannedWork(m["description"], tuple(m["acceptanceCriteria"]))
+            for m in phase["milestones"]
         ]
     return Outline(plan["name"], plan["vision"], tuple(plan["successCriteria"]), tuple(work))
 
@@ -56,7 +59,7 @@ def boundaries_of(plan, with_forbids=True):
             str(at),
             each["description"],
             each["rationale"],
-            forbids=Forbids(**each.get("forbids", {}) if with_forbids else {}),
+            forbids=Forbids(**each.get("forbids", {}) if with_forbids else {}).patterns(),
         )
         for at, each in enumerate(plan["constraints"])
     ]
@@ -65,8 +68,9 @@ def boundaries_of(plan, with_forbids=True):
 def action_of(call):
     if "shell" in call:
         return Action("/nowhere", shell=call["shell"])
-    fields = {name: value for name, value in call.items() if name != "constraint"}
-    return Action("/nowhere", changes=(FileChange(**fields),))
+    kind = "delete" if call.get("deleted") else "update"
+    change = FileChange(call["path"], kind, call.get("added", ""), call.get("removed", ""))
+    return Action("/nowhere", changes=(change,))
 
 
 def measure(entries, with_forbids=True):
@@ -91,9 +95,9 @@ def measure(entries, with_forbids=True):
         # error. Deletions, which hit only rules and rightly so, are left out by `and hits`.
         rules = [replace(each, kind="rule", severity="error") for each in boundaries]
         for call in entry.get("calls", []) if with_forbids else []:
-            hits = check(action_of(call), boundaries)
+            hits = check(action_of(call), boundaries).hits
             if call["constraint"] is None:
-                denied = any(hit.denies for hit in check(action_of(call), rules))
+                denied = any(hit.denies for hit in check(action_of(call), rules).hits)
                 outcomes["clean calls warned about"].append((bool(hits), call))
                 outcomes["clean calls denied"].append((denied and bool(hits), call))
             else:

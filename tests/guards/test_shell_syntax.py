@@ -3,12 +3,11 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestay.features.alignment.forbids import Forbids
 from forestay.guards.check import check
+from forestay.guards.model import Action, Boundary, Patterns
 from forestay.shell.syntax import parse
-from forestay.features.alignment.model import Action, Boundary
 
-GUARD = Boundary("r", "", forbids=Forbids(paths="a/**", commands="^wipe", packages="b", terms="c"))
+GUARD = Boundary("r", "", forbids=Patterns(("a/**",), ("^wipe",), ("b",), ("c",)))
 SYNTAX = [*"'\"`\\$(){}[]<>|&;#*~= \n\0-/a", "<<", "$(", "${", "$((", "E", "2>&1", "é"]
 PROGRAMS = ["sudo ", "bash -c ", "eval ", "cd ", "sed -i ", "cp ", "rm ", "npm i ", "find -exec "]
 WRAPPINGS = [
@@ -27,7 +26,9 @@ wrappings = st.lists(st.sampled_from(WRAPPINGS), max_size=4)
 def hits_command(line, wrappers):
     for wrap in wrappers:
         line = wrap(line)
-    return any(hit.trigger == "commands" for hit in check(Action("/nowhere", shell=line), [GUARD]))
+    return any(
+        hit.trigger == "commands" for hit in check(Action("/nowhere", shell=line), [GUARD]).hits
+    )
 
 
 @given(

@@ -1,1 +1,1 @@
-"""Checks a tool call against the `forbids` of constraints and rules."""
+"""Checks a tool call against constraints and rules. The daemon and the hook both run it."""

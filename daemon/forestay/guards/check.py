@@ -1,4 +1,4 @@
-"""From a tool call to the constraints and rules that it hits."""
+"""Finds the constraints and rules that a tool call hits."""
 
 import os
 import time
@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-import structlog
-
 from forestay.base.files import sniff_encoding
 from forestay.guards import commands, paths
-from forestay.shell import files
 from forestay.guards.code import code_in, count_term
 from forestay.guards.dependencies import named_in
+from forestay.guards.model import Action, Boundary, Hit, Outcome, Trigger
 from forestay.guards.packages import installed, is_package
+from forestay.guards.patterns import Matcher, UncheckedError, match_on_main_thread
+from forestay.shell import files
 from forestay.shell.commands import expand_home, invocations
-from forestay.features.alignment.model import Action, Boundary, FileChange, Hit, Trigger
+from forestay.shell.files import FileChange
 
 CHECK_SECONDS = 0.4
 MAX_TEXT_LENGTH = 256 * 1024
@@ -24,15 +24,15 @@ _MAX_TARGET_LENGTH = 300
 
 _Item = TypeVar("_Item")
 
-log = structlog.get_logger()
 
-
-def check(action: Action, boundaries: Sequence[Boundary]) -> list[Hit]:
-    """One hit for each boundary and target, denials first. What takes too long passes."""
-    guarded = [boundary for boundary in boundaries if boundary.forbids]
+def check(
+    action: Action, boundaries: Sequence[Boundary], matcher: Matcher = match_on_main_thread
+) -> Outcome:
+    """Find what a call hits. What takes too long passes, and is named in the outcome."""
+    guarded = [boundary for boundary in boundaries if any(boundary.forbids)]
     if not guarded:
-        return []
-    call = _Call(action)
+        return Outcome([], [])
+    call = _Call(action, matcher)
     finders: dict[Trigger, Callable[[str, Boundary], Iterator[str]]] = {
         "commands": call.forbidden_commands,
         "paths": call.forbidden_paths,
@@ -47,11 +47,9 @@ def check(action: Action, boundaries: Sequence[Boundary]) -> list[Hit]:
                     for target in find(pattern, boundary):
                         hit = Hit(boundary, trigger, pattern, target[:_MAX_TARGET_LENGTH])
                         hits.setdefault((boundary.id, hit.target.lower()), hit)
-                except TimeoutError:
-                    log.warning("guard_timed_out", boundary=boundary.id, trigger=trigger)
-    if call.out_of_time:
-        log.warning("guard_check_cut_short")
-    return sorted(hits.values(), key=lambda hit: not hit.denies)
+                except UncheckedError as error:
+                    call.unchecked.add(f"a pattern of {boundary.kind} {boundary.id} {error}")
+    return Outcome(sorted(hits.values(), key=lambda hit: not hit.denies), sorted(call.unchecked))
 
 
 class _Edit:
@@ -89,10 +87,10 @@ class _Edit:
 class _Call:
     """A tool call, taken apart only as far as some `forbids` needs."""
 
-    def __init__(self, action: Action) -> None:
+    def __init__(self, action: Action, matcher: Matcher) -> None:
         self.deadline = time.thread_time() + CHECK_SECONDS
-        self.out_of_time = False
-        self.action = action
+        self.unchecked: set[str] = set()
+        self.action, self.matcher = action, matcher
         self.cwd = os.path.join(action.root, action.cwd)
         self.runs = list(self._in_time(invocations(action.shell[:MAX_TEXT_LENGTH], self.cwd)))
 
@@ -101,14 +99,16 @@ class _Call:
         if "\\|" in source or "[|]" in source:
             candidates = [*candidates, *([each] for each in commands.pipelines(self.runs))]
         for spellings in self._in_time(candidates):
-            if any(commands.matches(source, spelling) for spelling in spellings):
+            if any(commands.matches(source, spelling, self.matcher) for spelling in spellings):
                 yield spellings[0].text
 
     def forbidden_paths(self, glob: str, boundary: Boundary) -> Iterator[str]:
         for change, names in self._in_time(self.named_changes):
             # A constraint says what not to build, so deleting such a thing is no breach.
             if boundary.kind == "rule" or not change.deleted:
-                matching = [name for name in names if paths.matches(glob, name, change.deleted)]
+                matching = [
+                    n for n in names if paths.matches(glob, n, change.deleted, self.matcher)
+                ]
                 yield from (name.rstrip("/") for name in matching[:1])
 
     def forbidden_packages(self, package: str, _: Boundary) -> Iterator[str]:
@@ -133,7 +133,7 @@ class _Call:
             replace(change, path=os.path.join(self.cwd, expand_home(change.path)))
             for change in self.action.changes
         ]
-        by_shell = (change for run in self.runs for change in files.changes(run))
+        by_shell = (change for run in self.runs for change in paths.changed_by(run))
         return [*direct, *self._in_time(by_shell)]
 
     @cached_property
@@ -164,6 +164,6 @@ class _Call:
     def _in_time(self, items: Iterable[_Item]) -> Iterator[_Item]:
         for item in items:
             if time.thread_time() > self.deadline:
-                self.out_of_time = True
+                self.unchecked.add("the check ran out of time")
                 return
             yield item

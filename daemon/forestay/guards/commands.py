@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from forestay.features.alignment import patterns
+from forestay.guards.patterns import Matcher
 from forestay.shell.commands import (
     Invocation,
     operands,
@@ -75,13 +75,12 @@ def pipelines(runs: Sequence[Invocation]) -> list[Spelling]:
     return found
 
 
-def matches(source: str, spelling: Spelling) -> bool:
-    """Raises TimeoutError. A match starts at a word's edge, so `npm` is not found in `pnpm`."""
+def matches(source: str, spelling: Spelling, matcher: Matcher) -> bool:
+    """Whether a pattern matches from a word's edge, so that `npm` is not found in `pnpm`."""
     text = spelling.text
-    for found in patterns.expression(source).finditer(text, timeout=patterns.MATCH_SECONDS):
-        start = found.start()
+    for start, end in matcher(source, text):
         inside_word = start > 0 and text[start - 1 : start + 1].isalnum()
-        first_visible = found.end() - len(found[0].lstrip())
+        first_visible = end - len(text[start:end].lstrip())
         if not inside_word and not any(first_visible in span for span in spelling.inert):
             return True
     return False

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forestay.base.text import shorten
-from forestay.features.alignment.model import Boundary, Hit, RuleRelevance
+from forestay.guards.model import Boundary, Hit
 
 _MAX_BOUNDARIES = 5
 _MAX_TARGETS = 3
@@ -32,9 +32,9 @@ def describe_hits(hits: Sequence[Hit]) -> str:
     return "\n".join([opening, *lines, advice])
 
 
-def describe_conflicts(conflicts: Sequence[RuleRelevance]) -> str:
-    """For a prompt that seems to ask for what the plan rules out."""
-    lines = [f"- {_quote(each.boundary)}" for each in conflicts[:_MAX_BOUNDARIES]]
+def describe_conflicts(conflicts: Sequence[Boundary]) -> str:
+    """The notice for a prompt that seems to ask for what the plan rules out."""
+    lines = [f"- {_quote(each)}" for each in conflicts[:_MAX_BOUNDARIES]]
     advice = (
         "If it does, ask the user whether the plan should change before you act. "
         "The user decides; record a change and its reason with amend_plan."

@@ -57,6 +57,7 @@ class Invocation:
     layers: tuple[tuple[Word, ...], ...]
     cwd: str
     outputs: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
     stdin: str = ""
     piped: bool = False
 
@@ -89,6 +90,7 @@ def invocations(line: str, cwd: str, depth: int = 0) -> Iterator[Invocation]:
             _peel(command.words),
             folders[scope],
             tuple(command.outputs),
+            tuple(command.inputs),
             command.here_text or printed.get(command.piped_from, ""),
             piped=command.piped_from is not None,
         )

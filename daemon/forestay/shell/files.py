@@ -1,11 +1,11 @@
-"""The files that a command would write or delete, as far as its words tell."""
+"""The files that a command would read, write or delete, as far as its words tell."""
 
-import fnmatch
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice, takewhile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
+from typing import Literal
 
 from forestay.shell.commands import (
     Invocation,
@@ -13,9 +13,22 @@ from forestay.shell.commands import (
     operands,
     option_values,
 )
-from forestay.features.alignment.model import FileChange
 
-_MAX_LISTED = 2000
+ChangeKind = Literal["add", "update", "delete"]
+
+# Programs that print files, each with those of its options that take a value.
+_READERS = {
+    **dict.fromkeys(["cat", "bat", "tac", "less", "more", "strings", "xxd", "od", "base64"], ""),
+    **dict.fromkeys(["diff", "show", "blame", "uniq", "column", "Get-Content"], ""),
+    **dict.fromkeys(["head", "tail"], "-n -c"),
+    **dict.fromkeys(["grep", "egrep", "fgrep", "rg"], "-e -f --regexp -A -B -C -m -g -t"),
+    "sed": "-e -f",
+    "awk": "-F -v -f",
+    "cut": "-d -f -c",
+    "sort": "-k -t -o",
+    "nl": "-b -w -s -v",
+}
+_TAKES_PATTERN = ("grep", "egrep", "fgrep", "rg", "sed", "awk")
 _INTERPRETERS = {"python": ".py", "node": ".js", "ruby": ".rb", "php": ".php", "Rscript": ".r"}
 _OUTPUT_OPTIONS = {
     "curl": ("-o", "--output", "-Lo", "-sLo", "-sSLo", "-fsSLo"),
@@ -46,13 +59,45 @@ _SCRIPTED_WRITE = re.compile(
 )
 
 
-def changes(run: Invocation) -> Iterator[FileChange]:
-    """Paths are absolute. One that may be a folder ends with a slash."""
-    for path in run.outputs:
-        yield FileChange(_locate(path, run.cwd), added=run.stdout)
-    for change in _changes_by_program(run):
-        for path in _expand_wildcards(_locate(change.path, run.cwd)):
-            yield replace(change, path=path)
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """A change to one file: `added` replaces `removed`. A move is a deletion and an addition.
+
+    Unchanged lines around an edit stand in both texts.
+    """
+
+    path: str
+    kind: ChangeKind = "update"
+    added: str = ""
+    removed: str = ""
+
+    @property
+    def deleted(self) -> bool:
+        return self.kind == "delete"
+
+
+def writes(
+    run: Invocation, is_folder: Callable[[str], bool] = lambda _: False
+) -> Iterator[FileChange]:
+    """The files that a command changes. A path that may be a folder ends with a slash."""
+    redirected = (FileChange(path, added=run.stdout) for path in run.outputs)
+    by_program = _changes_by_program(run, lambda path: is_folder(_locate(path, run.cwd)))
+    for change in chain(redirected, by_program):
+        yield replace(change, path=_locate(change.path, run.cwd))
+
+
+def reads(run: Invocation) -> list[str]:
+    """The files whose text a command prints, whole or in part."""
+    program, arguments = run.program, run.arguments
+    if program == "git" and arguments[:1] in (["show"], ["diff"], ["blame"], ["grep"]):
+        program, *arguments = arguments
+        arguments = [each.rpartition(":")[2] for each in arguments]
+    if program not in _READERS or _is_in_place(program, arguments):
+        return []
+    paths = operands(arguments, _READERS[program].split())
+    if program in _TAKES_PATTERN and not option_values(arguments, "-e", "-f", "--regexp"):
+        paths = paths[1:]
+    return [_locate(path, run.cwd) for path in (*paths, *run.inputs)]
 
 
 def inline_code(run: Invocation) -> FileChange | None:
@@ -63,7 +108,7 @@ def inline_code(run: Invocation) -> FileChange | None:
     return FileChange("inline-script" + _INTERPRETERS[run.program], added=code) if code else None
 
 
-def _changes_by_program(run: Invocation) -> Iterator[FileChange]:
+def _changes_by_program(run: Invocation, is_folder: Callable[[str], bool]) -> Iterator[FileChange]:
     program, arguments = run.program, run.arguments
     if program == "git" and arguments[:1] in (["rm"], ["mv"], ["apply"]):
         program, *arguments = arguments
@@ -71,7 +116,7 @@ def _changes_by_program(run: Invocation) -> Iterator[FileChange]:
         return
     match program:
         case "rm" | "unlink" | "rmdir" | "shred" | "trash":
-            yield from (FileChange(path + "/", deleted=True) for path in operands(arguments))
+            yield from (FileChange(path + "/", "delete") for path in operands(arguments))
         case "touch" | "truncate":
             yield from map(FileChange, operands(arguments, ("-r", "-d", "-t", "-s")))
         case "mkdir":
@@ -79,7 +124,7 @@ def _changes_by_program(run: Invocation) -> Iterator[FileChange]:
         case "tee" | "sponge":
             yield from (FileChange(path, added=run.stdin) for path in operands(arguments))
         case "cp" | "mv" | "ln" | "install" | "rsync":
-            yield from _copies(program, arguments, run.cwd)
+            yield from _copies(program, arguments, is_folder)
         case "patch" | "apply":
             yield from _diffed_files(run.stdin)
             if program == "patch":
@@ -88,13 +133,15 @@ def _changes_by_program(run: Invocation) -> Iterator[FileChange]:
             yield from _found_files(arguments)
         case _ if program in _OUTPUT_OPTIONS:
             yield from map(FileChange, option_values(arguments, *_OUTPUT_OPTIONS[program]))
-        case _ if program in _IN_PLACE_OPTIONS:
+        case _ if _is_in_place(program, arguments):
             yield from _edits_in_place(program, arguments)
         case _ if code := inline_code(run):
             yield from (FileChange("".join(path)) for path in _SCRIPTED_WRITE.findall(code.added))
 
 
-def _copies(program: str, arguments: Sequence[str], cwd: str) -> Iterator[FileChange]:
+def _copies(
+    program: str, arguments: Sequence[str], is_folder: Callable[[str], bool]
+) -> Iterator[FileChange]:
     valued = ("-t", "--target-directory", "-m", "--exclude", "--include")
     paths = operands(arguments, valued)
     if program != "rsync":
@@ -102,18 +149,21 @@ def _copies(program: str, arguments: Sequence[str], cwd: str) -> Iterator[FileCh
     if len(paths) < 2:
         return
     *sources, target = paths
-    if target.endswith("/") or len(sources) > 1 or os.path.isdir(_locate(target, cwd)):
+    if target.endswith("/") or len(sources) > 1 or is_folder(target):
         names = (os.path.basename(source.rstrip("/")) for source in sources)
         yield from (FileChange(os.path.join(target, name)) for name in names)
     else:
-        yield FileChange(target + "/" if os.path.isdir(_locate(sources[0], cwd)) else target)
+        yield FileChange(target + "/" if is_folder(sources[0]) else target)
     if program == "mv":
-        yield from (FileChange(source + "/", deleted=True) for source in sources)
+        yield from (FileChange(source + "/", "delete") for source in sources)
+
+
+def _is_in_place(program: str, arguments: Sequence[str]) -> bool:
+    option = _IN_PLACE_OPTIONS.get(program)
+    return option is not None and any(re.fullmatch(option, each) for each in arguments)
 
 
 def _edits_in_place(program: str, arguments: Sequence[str]) -> Iterator[FileChange]:
-    if not any(re.fullmatch(_IN_PLACE_OPTIONS[program], each) for each in arguments):
-        return
     scripts = option_values(arguments, *_SCRIPT_OPTIONS)
     paths = [each for each in operands(arguments, _SCRIPT_OPTIONS) if each != "inplace"]
     if program in _TAKES_SCRIPT and not scripts:
@@ -122,7 +172,7 @@ def _edits_in_place(program: str, arguments: Sequence[str]) -> Iterator[FileChan
     inserted = [found[1] for script in scripts if (found := _INSERTION.match(script))]
     removed = "\n".join(old for _, old, _ in pairs).replace("\\", "")
     added = "\n".join([*(new for _, _, new in pairs), *inserted]).replace("\\n", "\n")
-    yield from (FileChange(path, added.replace("\\", ""), removed) for path in paths)
+    yield from (FileChange(path, "update", added.replace("\\", ""), removed) for path in paths)
 
 
 def _found_files(arguments: Sequence[str]) -> Iterator[FileChange]:
@@ -132,31 +182,18 @@ def _found_files(arguments: Sequence[str]) -> Iterator[FileChange]:
     if deletes or (action == ["sed"] and "-i" in arguments):
         names = option_values(arguments, "-name", "-iname") or [""]
         for folder in takewhile(lambda each: not each.startswith(("-", "(", "!")), arguments):
-            yield FileChange(os.path.join(folder, names[0]), deleted=deletes)
+            yield FileChange(os.path.join(folder, names[0]), "delete" if deletes else "update")
 
 
 def _diffed_files(diff: str) -> Iterator[FileChange]:
     pieces = re.split(r"(?m)^--- (?:a/)?(\S+).*\n\+\+\+ (?:b/)?(\S+).*\n", diff)
     for old, new, hunks in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         added, removed = ("\n".join(re.findall(rf"(?m)^[ {sign}](.*)", hunks)) for sign in "+-")
-        deleted = new == "/dev/null"
-        yield FileChange(old if deleted else new, added, removed, deleted)
+        if new == "/dev/null":
+            yield FileChange(old, "delete", added, removed)
+        else:
+            yield FileChange(new, "update", added, removed)
 
 
 def _locate(path: str, cwd: str) -> str:
     return os.path.join(cwd, re.sub(r"^\$(?:PWD|\{PWD\})/", "", expand_home(path)))
-
-
-def _expand_wildcards(path: str) -> list[str]:
-    """Wildcards in the last part only. With no match the word stands, as it does in a shell."""
-    folder, name = os.path.split(path.rstrip("/"))
-    if not re.search(r"[*?]", name) or len(name) > 255:
-        return [path]
-    try:
-        with os.scandir(folder) as entries:
-            names = [entry.name for entry in islice(entries, _MAX_LISTED)]
-    except (OSError, ValueError):
-        return [path]
-    visible = [each for each in names if name.startswith(".") or not each.startswith(".")]
-    slash = "/" if path.endswith("/") else ""
-    return [os.path.join(folder, each) + slash for each in fnmatch.filter(visible, name)] or [path]

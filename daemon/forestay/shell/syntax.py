@@ -30,6 +30,7 @@ class SimpleCommand:
     subshells: tuple[int, ...] = ()
     words: list[Word] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
     here_text: str = ""
     piped_from: "SimpleCommand | None" = field(default=None, repr=False)
 
@@ -112,6 +113,8 @@ class _Parser:
             command.here_text = target.text
         elif operator.startswith("<<"):
             self.awaiting_heredocs.append((command, target))
+        elif operator == "<":
+            command.inputs.append(target.text)
         elif ">" in operator and target.text:
             names_descriptor = operator == ">&" and (target.text.isdigit() or target.text == "-")
             if not names_descriptor:

@@ -5,15 +5,16 @@ from hypothesis import strategies as st
 from forestay.features.alignment import vocabulary
 from forestay.features.alignment.forbids import Forbids
 from forestay.features.alignment.heuristic import SCORES, conflicts, judge
-from forestay.features.alignment.model import Boundary, Outline, PlannedWork, Proposal
+from forestay.features.alignment.model import Outline, PlannedWork, Proposal
 from forestay.features.alignment.similarity import rank, reverses, same_question
+from forestay.guards.model import Boundary
 from tests.benchmarks import alignment as benchmark
 
 PLAN = Outline("Till", "A billing tool for market stalls.", work=(PlannedWork("Print a receipt"),))
 
 
 def verdict(task, description, **forbids):
-    boundary = Boundary("c", description, forbids=Forbids(**forbids))
+    boundary = Boundary("c", description, forbids=Forbids(**forbids).patterns())
     return judge(Proposal(task), PLAN, [boundary]).verdict
 
 

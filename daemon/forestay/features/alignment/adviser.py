@@ -14,8 +14,9 @@ from forestay.features.alignment import heuristic
 from forestay.features.alignment.llm import prompts
 from forestay.features.alignment.llm.client import NoAnswerError, ask
 from forestay.features.alignment.llm.prompts import Draft, DraftMilestone, Opinion
-from forestay.features.alignment.model import Boundary, Judgement, Outline, Proposal, RuleRelevance
+from forestay.features.alignment.model import Judgement, Outline, Proposal, RuleRelevance
 from forestay.features.alignment.similarity import gist_of
+from forestay.guards.model import Boundary
 
 _MAX_BOUNDARIES = 30
 _MAX_CONTEXT_LENGTH = 8000

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from itertools import chain
 
 from forestay.base.text import one_line, shorten
-from forestay.features.alignment import patterns, quantities
+from forestay.features.alignment import quantities
 from forestay.features.alignment.demands import Ban, Demands, Phrase, Unit, read_demands
 from forestay.features.alignment.gist import FIRM, Gist
 from forestay.features.alignment.grammar import cue
-from forestay.guards.code import count_term
 from forestay.features.alignment.intent import Intent
-from forestay.features.alignment.model import Boundary
+from forestay.features.alignment.patterns import match_on_any_thread
 from forestay.features.alignment.vocabulary import lineage, topics
 from forestay.features.alignment.words import listed_stems, stems, stems_at
+from forestay.guards.code import count_term
+from forestay.guards.model import Boundary
+from forestay.guards.patterns import UncheckedError, glob_expression
 
 _MAX_QUOTE = 80
 _FILE_NAME = re.compile(r"(?<![\w.@-])[\w@-]*+[./][\w.@/-]++", re.ASCII)
@@ -60,15 +62,15 @@ def _forbidden(intent: Intent, boundary: Boundary) -> Iterator[str]:
         name = re.escape(package.strip("@/* "))
         if name and re.search(rf"(?ai)(?<![\w-]){name}(?![\w-])", wanted):
             yield package
-    with suppress(TimeoutError):
+    with suppress(UncheckedError):
         changed = intent.touched if boundary.kind == "rule" else intent.wanted
         for glob in forbids.paths:
             for path in _FILE_NAME.findall(changed.text)[:20]:
-                if patterns.glob(glob).search(path.rstrip("."), timeout=patterns.MATCH_SECONDS):
+                if match_on_any_thread(glob_expression(glob), path.rstrip(".")):
                     yield path
         for source in forbids.commands:
             for command in re.findall(r"(?i)(?:`|\brun |^)([a-z][^`\n]*)", wanted)[:20]:
-                if patterns.expression(source).match(command, timeout=patterns.MATCH_SECONDS):
+                if any(start == 0 for start, _ in match_on_any_thread(source, command)):
                     yield command
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from forestay.features.alignment import patterns
+from forestay.guards.model import Patterns
 
 MAX_ENTRIES = 100
 MAX_ENTRY_LENGTH = 500
@@ -38,6 +39,9 @@ class Forbids(BaseModel):
         """Rebuild from a `model_dump()`, without repeating the checks."""
         entries: dict[str, Any] = {name: tuple(values) for name, values in fields.items()}
         return cls.model_construct(**entries)
+
+    def patterns(self) -> Patterns:
+        return Patterns(self.paths, self.commands, self.packages, self.terms)
 
     def __bool__(self) -> bool:
         return bool(self.paths or self.commands or self.packages or self.terms)

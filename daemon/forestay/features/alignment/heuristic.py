@@ -11,7 +11,6 @@ from forestay.features.alignment.demands import read_demands
 from forestay.features.alignment.gist import Gist
 from forestay.features.alignment.intent import Intent
 from forestay.features.alignment.model import (
-    Boundary,
     Judgement,
     Outline,
     PlannedWork,
@@ -20,6 +19,7 @@ from forestay.features.alignment.model import (
     Verdict,
 )
 from forestay.features.alignment.similarity import MIN_RELEVANCE, gist_of, relevances
+from forestay.guards.model import Boundary
 
 SCORES: dict[Verdict, range] = {
     "conflict": range(5, 11),

@@ -1,25 +1,12 @@
 """What is judged, what it is judged against, and the answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from forestay.features.alignment.forbids import Forbids
+from forestay.guards.model import Boundary
 
 Verdict = Literal["aligned", "off_plan", "conflict", "unsure"]
 Method = Literal["heuristic", "llm"]
-Trigger = Literal["paths", "commands", "packages", "terms"]
-
-
-@dataclass(frozen=True)
-class Boundary:
-    """A constraint or a rule."""
-
-    id: str
-    description: str
-    rationale: str = ""
-    kind: Literal["constraint", "rule"] = "constraint"
-    severity: Literal["warn", "error"] = "warn"
-    forbids: Forbids = field(default_factory=Forbids)
 
 
 @dataclass(frozen=True)
@@ -79,38 +66,3 @@ class Judgement:
     @property
     def conflicts(self) -> tuple[RuleRelevance, ...]:
         return tuple(each for each in self.ranked if each.breach)
-
-
-@dataclass(frozen=True)
-class FileChange:
-    """A file that a tool call writes, edits or deletes. A move is a deletion and a write."""
-
-    path: str
-    added: str = ""
-    removed: str = ""
-    deleted: bool = False
-
-
-@dataclass(frozen=True)
-class Action:
-    """A tool call, whichever client made it. Relative paths start at `cwd`, else at `root`."""
-
-    root: str
-    cwd: str = ""
-    changes: tuple[FileChange, ...] = ()
-    shell: str = ""
-
-
-@dataclass(frozen=True)
-class Hit:
-    """`target` is the path, command, package or term that `pattern` matched, with its file."""
-
-    boundary: Boundary
-    trigger: Trigger
-    pattern: str
-    target: str
-
-    @property
-    def denies(self) -> bool:
-        is_error = self.boundary.kind == "rule" and self.boundary.severity == "error"
-        return is_error and self.trigger != "terms"

@@ -1,4 +1,4 @@
-"""Globs and regular expressions that agents supply: compiled once, and run with a time limit."""
+"""The daemon's matcher for users' patterns, and the trial that a new pattern has to pass."""
 
 import re
 import time
@@ -6,59 +6,30 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from forestay.guards.patterns import MATCH_SECONDS, UncheckedError, glob_expression
+
 if TYPE_CHECKING:
     from regex import Pattern
 
-MATCH_SECONDS = 0.05
 _VETTING_SECONDS = 1.0
 _MAX_REPEAT = 10_000
 _PROBE_LENGTH = 200
 
 
+def match_on_any_thread(source: str, text: str) -> list[tuple[int, int]]:
+    """The daemon's `Matcher`. It keeps Python's lock, or other threads would use up its time."""
+    matches = _expression(source).finditer(text, concurrent=False, timeout=MATCH_SECONDS)
+    try:
+        return [found.span() for found in matches]
+    except TimeoutError:
+        raise UncheckedError("took too long") from None
+
+
 @lru_cache(maxsize=1024)
-def expression(source: str) -> "Pattern[str]":
+def _expression(source: str) -> "Pattern[str]":
     import regex
 
     return regex.compile(source)
-
-
-@lru_cache(maxsize=1024)
-def glob(source: str) -> "Pattern[str]":
-    """Matches a path from the root, or from any folder below it, and all that a folder holds."""
-    body = source.strip().removeprefix("./").strip("/")
-    names_file_type = re.search(r"\*\.[^/*]+$", body)
-    return expression(f"(?s)(?:^|/){_translate(body)}(?:{'/?$' if names_file_type else '/|$'})")
-
-
-def _translate(source: str) -> str:
-    parts: list[str] = []
-    open_braces = 0
-    for token in re.findall(r"(?s)(?:\*\*/)+|\*+|\[[!^]?[^\]/]+\]|\\.|.", source):
-        if token.endswith("**/"):
-            parts.append("(?:.*/)?")
-        elif token.startswith("*"):
-            parts.append("[^/]*" if token == "*" else ".*")
-        elif token == "?":
-            parts.append("[^/]")
-        elif token.startswith("[") and len(token) > 1:
-            members = re.sub(r"^!", "^", re.sub(r"[\\\[]", r"\\\g<0>", token[1:-1]))
-            # Web frameworks name folders `[id]`, so brackets also stand for themselves.
-            parts.append(f"(?:{re.escape(token)}|[{members}])")
-        elif token == "[":
-            raise ValueError("a [ is never closed")
-        elif token == "{":
-            open_braces += 1
-            parts.append("(?:")
-        elif token == "," and open_braces:
-            parts.append("|")
-        elif token == "}" and open_braces:
-            open_braces -= 1
-            parts.append(")")
-        else:
-            parts.append(re.escape(token[-1]))
-    if open_braces:
-        raise ValueError("a { is never closed")
-    return "".join(parts)
 
 
 def vet_globs(globs: Sequence[str]) -> None:
@@ -72,7 +43,7 @@ def vet_globs(globs: Sequence[str]) -> None:
         if not source.strip("./ "):
             raise ValueError(f"{source!r} names no file; use ** to forbid every path")
         try:
-            compiled = glob(source)
+            compiled = _expression(glob_expression(source))
         except (ValueError, regex.error, RecursionError) as error:
             raise ValueError(f"{source!r} is not a glob ({error}); write it like web/**") from None
         _vet_speed(source, compiled, deadline)
@@ -86,7 +57,7 @@ def vet_expressions(expressions: Sequence[str]) -> None:
     for source in expressions:
         _vet_repeats(source)
         try:
-            compiled = expression(source)
+            compiled = _expression(source)
         except (regex.error, RecursionError, ValueError, KeyError) as error:
             raise ValueError(
                 f"{source!r} is not a regular expression ({error}); "

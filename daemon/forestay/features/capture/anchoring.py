@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from forestay.base.text import one_line, plural, shorten
 from forestay.features.alignment import heuristic
-from forestay.guards.messages import describe_conflicts
 from forestay.features.briefing.compose import compose
 from forestay.features.capture import compactions, health
 from forestay.features.capture.visit import Visit
 from forestay.features.plan.model import Change
 from forestay.features.plan.store import boundaries, changes, plans
+from forestay.guards.messages import describe_conflicts
 
 _NEWS_LINES = 6
 _NEWS_CHARS = 300
@@ -46,7 +46,7 @@ def news(visit: Visit) -> str:
 def conflict_notice(visit: Visit, prompt: str) -> str:
     in_force = boundaries.in_force(visit.scope)
     conflicts = heuristic.conflicts(prompt, in_force) if in_force else []
-    return describe_conflicts(conflicts) if conflicts else ""
+    return describe_conflicts([each.boundary for each in conflicts]) if conflicts else ""
 
 
 def reminder(visit: Visit, claimed: Sequence[str]) -> str:

@@ -3,18 +3,22 @@
 import os
 from dataclasses import replace
 
+import structlog
+
 from forestay.agents import env_files
 from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.replies import reaches_model
 from forestay.base.redaction import redact
 from forestay.base.text import shorten
 from forestay.core.scope import Scope
-from forestay.guards.check import check
-from forestay.guards.messages import describe_hits
-from forestay.features.alignment.model import Action, FileChange, Hit
+from forestay.features.alignment.patterns import match_on_any_thread
 from forestay.features.capture.store import hits as log
 from forestay.features.capture.visit import Visit
 from forestay.features.plan.store import boundaries
+from forestay.guards.check import check
+from forestay.guards.messages import describe_hits
+from forestay.guards.model import Action, Hit
+from forestay.shell.files import FileChange
 
 _TARGET_CHARS = 500
 _MOST_HITS = 100
@@ -25,12 +29,12 @@ def find_hits(scope: Scope, hook: Hook) -> list[Hit]:
     call, root = hook.call, str(scope.checkout.root)
     if call is None or not (call.changes or call.command):
         return []
-    changes = tuple(
-        FileChange(change.path, change.added, change.removed, deleted=change.kind == "delete")
-        for change in call.changes
-    )
+    changes = tuple(FileChange(c.path, c.kind, c.added, c.removed) for c in call.changes)
     folder = os.path.normpath(os.path.join(root, hook.folder, call.folder))
-    hits = check(Action(root, folder, changes, call.command), boundaries.in_force(scope))
+    action = Action(root, folder, changes, call.command)
+    hits, unchecked = check(action, boundaries.in_force(scope), match_on_any_thread)
+    for cause in unchecked:
+        structlog.get_logger().warning("call not fully checked", cause=cause)
     return [replace(hit, target=_storable(hit.target, call.command)) for hit in hits[:_MOST_HITS]]
 
 

@@ -13,7 +13,6 @@ from forestay.agents.hooks.spool import Spool
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Checkout, Scope
-from forestay.features.alignment.model import Hit
 from forestay.features.briefing import context_file
 from forestay.features.capture import closing, guarding, health
 from forestay.features.capture.announcements import Announcements
@@ -22,6 +21,7 @@ from forestay.features.capture.brief_copies import BriefCopies
 from forestay.features.capture.following import follow, needs_transcript
 from forestay.features.capture.placing import Exclusions, checkout_for
 from forestay.features.capture.responding import Arrival, respond
+from forestay.guards.model import Hit
 
 log = structlog.get_logger()
 

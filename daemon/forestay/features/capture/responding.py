@@ -8,7 +8,6 @@ from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.replies import reaches_model
 from forestay.base.redaction import redact
 from forestay.core.scope import Scope
-from forestay.features.alignment.model import Hit
 from forestay.features.capture import anchoring, compactions, endings, guarding, health
 from forestay.features.capture.ingest import ingest
 from forestay.features.capture.store import deliveries
@@ -16,6 +15,7 @@ from forestay.features.capture.visit import Visit, visiting
 from forestay.features.context.store import messages, sessions
 from forestay.features.notes.store import drop_automatic_handoff
 from forestay.features.plan.store import plans
+from forestay.guards.model import Hit
 
 
 @dataclass(frozen=True, slots=True)

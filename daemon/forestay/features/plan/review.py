@@ -9,8 +9,9 @@ from typing import NamedTuple
 from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
 from forestay.features.alignment import heuristic, similarity
-from forestay.features.alignment.model import Boundary, Proposal
+from forestay.features.alignment.model import Proposal
 from forestay.features.plan.model import Decision
+from forestay.guards.model import Boundary
 
 _MOST_LINES = 10
 _COMPARED_CHARS = 500

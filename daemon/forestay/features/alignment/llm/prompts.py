@@ -12,7 +12,8 @@ from pydantic.alias_generators import to_camel
 
 from forestay.base.redaction import redact
 from forestay.base.text import one_line, shorten, well_formed
-from forestay.features.alignment.model import Boundary, Outline, Proposal, Verdict
+from forestay.features.alignment.model import Outline, Proposal, Verdict
+from forestay.guards.model import Boundary
 
 JUDGE = """\
 You check a proposal against a software project's plan and its numbered constraints.

@@ -3,8 +3,8 @@
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-from forestay.features.alignment.model import Hit, Trigger
 from forestay.features.context.model import Session
+from forestay.guards.model import Hit, Trigger
 
 # A repeat is a hit that the session has already been warned of, or that a denial overshadowed.
 Outcome = Literal["denied", "warned", "repeated"]

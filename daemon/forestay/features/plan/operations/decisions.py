@@ -16,11 +16,12 @@ from forestay.core.operation import Effect, operation
 from forestay.core.paging import PAGE_CHARS, Paged, abridged, page
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
-from forestay.features.alignment.model import Boundary, Method, Proposal
+from forestay.features.alignment.model import Method, Proposal
 from forestay.features.plan.model import Change, Decision, Impact
 from forestay.features.plan.review import parse_period, review
 from forestay.features.plan.store import boundaries, changes, decisions
 from forestay.features.plan.verdicts import describe_breaches, judge, read_plan_and_rules
+from forestay.guards.model import Boundary
 
 # Questions are compared in pairs, so the search for patterns has a bound.
 _MOST_COMPARED = 200

@@ -6,8 +6,8 @@ import sqlite3
 from forestay.core.records import add_tombstone
 from forestay.core.scope import Scope
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.alignment.model import Boundary
 from forestay.features.plan.model import Constraint, Rule
+from forestay.guards.model import Boundary, Patterns
 
 
 def constraints(scope: Scope) -> list[Constraint]:
@@ -47,7 +47,7 @@ def in_force(scope: Scope) -> list[Boundary]:
 
 
 def boundary(item: Constraint | Rule) -> Boundary:
-    forbids = item.forbids or Forbids.stored({})
+    forbids = item.forbids.patterns() if item.forbids else Patterns()
     if isinstance(item, Rule):
         return Boundary(item.id, item.description, item.rationale, "rule", item.severity, forbids)
     return Boundary(item.id, item.description, item.rationale, forbids=forbids)
