@@ -1,4 +1,4 @@
-"""Consistent copies of the database, safe to take while it is being written."""
+"""Makes consistent copies of the database, even while it is being written."""
 
 import errno
 import os
@@ -12,7 +12,7 @@ from forestay.base.home import Home
 
 
 def copy_database(home: Home, target: Path) -> None:
-    """`target` appears whole and checked, or not at all."""
+    """Copy the database. `target` appears whole and checked, or not at all."""
     draft = target.with_name(f".{target.name}.draft")
     draft.unlink(missing_ok=True)
     # Finding out by trying would fill the disk, and make other writes fail meanwhile.
@@ -57,18 +57,18 @@ def make_automatic_backup(home: Home, reason: str, now: float, kept: int) -> Pat
 
 
 def remove_drafts(home: Home) -> None:
-    """Those that a crash left, with their journals."""
+    """Delete the unfinished backups that a crash left, with their journals."""
     for draft in home.backups.glob(".*.draft*"):
         draft.unlink()
 
 
 def automatic_backups(home: Home) -> list[Path]:
-    """Oldest first."""
+    """List the automatic backups, oldest first."""
     return sorted(home.backups.glob(f"{'[0-9]' * 8}T{'[0-9]' * 6}Z-*.db"))
 
 
 def latest_backup_time(home: Home) -> float:
-    """0 when there is none."""
+    """Tell when the latest backup was made, or 0 if there is none."""
     stamps = [_parts(backup)[0] for backup in automatic_backups(home)]
     return datetime.fromisoformat(stamps[-1]).timestamp() if stamps else 0
 
@@ -78,5 +78,5 @@ def _stamp(moment: float) -> str:
 
 
 def _parts(backup: Path) -> list[str]:
-    """Its stamp, and the rest of its name."""
+    """Split a backup's name into its time stamp and the rest."""
     return backup.name.split("-", 1)

@@ -1,4 +1,4 @@
-"""Time is injected, so that tests can move it."""
+"""Tells the time. Tests replace the clock with one that they can move."""
 
 import asyncio
 import time
@@ -10,5 +10,5 @@ class Clock:
         return time.time()
 
     async def sleep(self, seconds: float) -> None:
-        """Timers pause while a laptop sleeps: nap briefly, then compare a due time with `now`."""
+        """Wait. Timers pause while a laptop sleeps, so wait briefly and then check `now`."""
         await asyncio.sleep(seconds)

@@ -1,4 +1,4 @@
-"""What to tell a person when the storage, and not the request, is at fault."""
+"""Explains faults of the storage, such as a full disk, and how to repair them."""
 
 import shlex
 import sqlite3
@@ -45,7 +45,7 @@ def missing(home: Home) -> ForestayError:
 
 
 def recovery(home: Home) -> str:
-    """The write-ahead log must move with its database, or it would be replayed into the backup."""
+    """Give the steps that restore a backup. The log moves too, or SQLite would replay it."""
     name = home.database.name
     touch = "" if home.database.exists() else f"touch {name} && "  # Or `mv` could find nothing.
     aside = f'cd {shlex.quote(str(home.state))} && {touch}mv {name}* "$(mktemp -d set-aside.XXXX)"'

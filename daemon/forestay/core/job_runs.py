@@ -1,4 +1,4 @@
-"""When each timed job last ran."""
+"""Records when each timed job last ran."""
 
 import sqlite3
 

@@ -1,4 +1,4 @@
-"""Who wrote to a project, and when."""
+"""Records who wrote to a project, and when."""
 
 import sqlite3
 
@@ -24,7 +24,7 @@ def record(scope: Scope, operation: str) -> int:
 
 
 def last_activity(tx: sqlite3.Connection, project_id: int) -> float | None:
-    """When a client last wrote. The daemon's own upkeep has no client."""
+    """Tell when a client last wrote. The daemon's own upkeep has no client."""
     row = tx.execute(
         "SELECT at FROM journal WHERE project_id = ? AND coalesce(client, session) IS NOT NULL"
         " ORDER BY revision DESC LIMIT 1",
@@ -34,7 +34,7 @@ def last_activity(tx: sqlite3.Connection, project_id: int) -> float | None:
 
 
 def trim(tx: sqlite3.Connection, before: float) -> None:
-    """Each project keeps its last rows, which hold its revision and last activity."""
+    """Delete old rows. A project keeps its last ones, which hold its revision and activity."""
     tx.execute(
         "DELETE FROM journal WHERE at < ? AND revision <"
         " (SELECT max(revision) - 100 FROM journal AS j WHERE j.project_id = journal.project_id)",

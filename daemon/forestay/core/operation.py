@@ -1,4 +1,4 @@
-"""How a feature declares what it offers. MCP, the API, the CLI and the docs all follow from it."""
+"""Declares operations, resources and jobs. MCP, the API, the CLI and the docs follow from them."""
 
 import inspect
 from collections.abc import Awaitable, Callable

@@ -31,7 +31,7 @@ class Paged(CamelResult):
 def page(
     records_from: Callable[[str | None], Iterable[R]], cursor: str | None, room: int = PAGE_CHARS
 ) -> tuple[list[R], str | None]:
-    """The records that fit, and the cursor of what follows.
+    """Return the records that fit, and the cursor of what follows.
 
     `records_from(id)` lists the records from that one on, and none if there is no such record.
     """
@@ -53,7 +53,7 @@ def page(
 
 
 def abridged(record: R, room: int) -> R:
-    """The record, or as much of its start as fits."""
+    """Return the record, or as much of its start as fits."""
     return record if _size(record) <= room else _largest_part(record, 0, room)[0]
 
 

@@ -1,4 +1,4 @@
-"""What lives as long as the daemon, and one request's way to it."""
+"""Holds the daemon's shared state, and opens transactions for each request."""
 
 import sqlite3
 import threading
@@ -39,7 +39,7 @@ class Runtime:
         return time.monotonic() - self._started
 
     def shared(self, kind: Callable[["Runtime"], T]) -> T:
-        """This daemon's one `kind(runtime)`, such as a cache. Its `aclose` runs at shutdown."""
+        """Give this daemon's one `kind(runtime)`, such as a cache. It is closed at shutdown."""
         with self._sharing:
             if kind not in self._shared:
                 self._shared[kind] = kind(self)
@@ -68,11 +68,11 @@ class Call:
         return await self.runtime.database.read(lambda tx: self._run(work, self._scope(tx)))
 
     def read_on_event_loop(self, work: Callable[[Scope], T]) -> T:
-        """A read so short that it runs on the event loop."""
+        """Run a very short read without the hop to a thread."""
         return self.runtime.database.read_on_event_loop(lambda tx: self._run(work, self._scope(tx)))
 
     async def write(self, work: Callable[[Scope], T], *, quiet: bool = False) -> T:
-        """A write that changes a row raises the project's revision and wakes the listeners."""
+        """Run a write. If it changes a row, raise the project's revision and wake listeners."""
         changes: list[ProjectChange] = []
 
         def transaction(tx: sqlite3.Connection) -> T:

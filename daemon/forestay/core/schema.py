@@ -21,7 +21,7 @@ def migrations() -> dict[int, Path]:
 
 
 def prepare_database(home: Home, now: float, backups_kept: int) -> None:
-    """Nothing is written to a file that is damaged or from a newer version."""
+    """Check, back up and migrate the database. A damaged or newer file is left as it is."""
     try:
         version = _checked_version(home)
         if version == max(migrations()):

@@ -1,4 +1,4 @@
-"""What an operation sees: one transaction, on one checkout, for one caller."""
+"""Defines what an operation sees: one transaction, on one checkout, for one caller."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from forestay.base.settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class Checkout:
-    """Both ids are 0 until the first write there, so reads find nothing."""
+    """A project's folder or worktree. Both ids are 0 until the first write there."""
 
     id: int
     root: Path
@@ -30,7 +30,7 @@ NOWHERE = Checkout(0, Path("/"), 0, Path("/"))
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """Who asks. Any part may be unknown."""
+    """The client and session that made a request. Any part may be unknown."""
 
     client: str | None = None
     session: str | None = None
@@ -40,7 +40,7 @@ class Caller:
 
 @dataclass(slots=True)
 class Scope:
-    """An operation may refine `checkout`, `caller` and `quiet`: the journal takes the last."""
+    """One transaction. The journal records `checkout` and `caller` as they are at its end."""
 
     tx: sqlite3.Connection
     checkout: Checkout

@@ -1,4 +1,4 @@
-"""The size of the database's files, and what deleted rows leave behind in them."""
+"""Measures the database's file, and rebuilds it without the traces of deleted rows."""
 
 import sqlite3
 
@@ -16,7 +16,7 @@ def used_bytes(connection: sqlite3.Connection) -> int:
 
 
 def file_bytes(connection: sqlite3.Connection) -> int:
-    """The file's size once the write-ahead log is folded into it."""
+    """Give the file's size once the write-ahead log is folded into it."""
     size: int = connection.execute(
         "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     ).fetchone()[0]
@@ -24,7 +24,7 @@ def file_bytes(connection: sqlite3.Connection) -> int:
 
 
 def rebuild_file(connection: sqlite3.Connection) -> None:
-    """`secure_delete` misses the copies that a row leaves in pages from which it was moved."""
+    """Rewrite the file. `secure_delete` alone misses the copies that a moved row leaves."""
     # The scratch copy is as large as the database, and holds no deleted row.
     connection.execute("PRAGMA temp_store = FILE")
     try:

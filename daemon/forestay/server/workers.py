@@ -10,7 +10,7 @@ from forestay.core import job_runs
 from forestay.core.operation import Job
 from forestay.core.runtime import Runtime
 from forestay.features.erasure.retention import keep_under_cap
-from forestay.features.search import indexing
+from forestay.features.search import index
 from forestay.server import catalog
 
 log = structlog.get_logger()
@@ -73,7 +73,7 @@ async def run_upkeep(runtime: Runtime) -> None:
             is_small = runtime.settings.message_cap < _SMALL_CAP
             seconds = _SMALL_CAP_SECONDS if is_small else _GATHER_SECONDS
             # During a long import it never catches up, and the cap must still hold.
-            indexed = await indexing.catch_up(runtime.database, seconds=seconds)
+            indexed = await index.catch_up(runtime.database, seconds=seconds)
             await keep_under_cap(runtime)
             if indexed:
                 await listener.wait()

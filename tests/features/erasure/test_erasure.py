@@ -9,7 +9,7 @@ from forestay.base.settings import DAY, HOUR
 from forestay.core.backups import automatic_backups
 from forestay.core.runtime import Call
 from forestay.features.erasure import store
-from forestay.features.erasure.erasing import erase_item
+from forestay.features.erasure.items import erase_item
 from tests.harness.editor_side import rule
 from tests.harness.editors import Editor, files_holding
 from tests.harness.waiting import eventually
@@ -115,7 +115,7 @@ async def test_a_scrub_that_a_crash_cut_short_is_finished_at_the_next_start(app,
 
     def erase_only(scope):
         erase_item(scope, item)
-        store.owe_scrub(scope.tx, scope.project_id, item)
+        store.queue_scrub(scope.tx, scope.project_id, item)
 
     await Call(app.runtime, "forget", str(repo)).write(erase_only)
     await app.restart()

@@ -2,7 +2,7 @@ import pytest
 
 from forestay.core import schema
 from forestay.core.database import open_database
-from forestay.features.search import indexing
+from forestay.features.search import index
 
 
 @pytest.fixture
@@ -26,10 +26,10 @@ def count_indexed(tx):
 async def test_indexing_that_runs_out_of_time_leaves_no_batch_ahead_of_the_next_write(database):
     await queue(database, ["word"] * 1000)
 
-    assert not await indexing.catch_up(database, seconds=0)
+    assert not await index.catch_up(database, seconds=0)
 
     assert 0 < await database.read(count_indexed) == await database.write(count_indexed) < 1000
-    assert await indexing.catch_up(database)
+    assert await index.catch_up(database)
     assert await database.read(count_indexed) == 1000
 
 
@@ -43,10 +43,10 @@ async def test_an_erased_entry_leaves_no_word_whatever_it_held(database):
 
     texts = ["oneWalrus\0twoHeron", 'a\\u0000 "redOtter"]', "𠀀𠀁返金 ﷺ Straße C++", "", "12"]
     await queue(database, texts)
-    await indexing.catch_up(database)
+    await index.catch_up(database)
     assert {"heron", "otter", "𠀀𠀁", "cplusplu"} <= await database.write(words)
 
     await database.write(lambda tx: tx.execute("DELETE FROM search_entries").rowcount)
-    await indexing.drop_erased_words(database)
+    await index.drop_erased_words(database)
 
     assert await database.write(words) == set()

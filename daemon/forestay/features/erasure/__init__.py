@@ -1,1 +1,1 @@
-"""Everything that destroys text: forget, the purge and retention, and the backups they reach."""
+"""Destroys text for `forget`, the purge and retention, in the database and in its backups."""

@@ -1,4 +1,4 @@
-"""`forget`, `purge`, removing a project and backups. A person asks for these; no agent can."""
+"""Offers `forget`, `purge`, removing a project and backups to people, but not to agents."""
 
 import asyncio
 import sqlite3
@@ -16,9 +16,9 @@ from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, job, operation
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Scope
-from forestay.features.erasure import leaps, retention, store
-from forestay.features.erasure.erasing import erase_item
-from forestay.features.erasure.scrubbing import back_up, scrub
+from forestay.features.erasure import retention, store
+from forestay.features.erasure.items import erase_item
+from forestay.features.erasure.scrub import back_up, scrub
 from forestay.features.projects import store as projects
 from forestay.features.projects.operations import Folder, Root, known_project
 
@@ -63,7 +63,7 @@ async def forget(call: Call, args: Item) -> Forgotten:
                 f"{shorten(args.id, 80)!r}. `forestay search` shows ids. For a rule or a "
                 "constraint, use amend_plan.",
             )
-        store.owe_scrub(scope.tx, scope.project_id, args.id)
+        store.queue_scrub(scope.tx, scope.project_id, args.id)
         return kind
 
     kind = await call.write(erase)
@@ -91,7 +91,7 @@ async def remove_project(call: Call, args: Folder) -> Root:
     def remove(scope: Scope) -> projects.Project:
         project = known_project(scope, args.folder)
         projects.remove_project(scope.tx, project.id)
-        store.owe_scrub(scope.tx, project.id)
+        store.queue_scrub(scope.tx, project.id)
         return project
 
     project = await call.write(remove)
@@ -125,7 +125,7 @@ async def scheduled_purge(runtime: Runtime) -> None:
 
 @job(every=lambda _: HOUR, at_start=True)
 async def daily_backup(runtime: Runtime) -> None:
-    """Asks each hour, so that the first backup comes soon after there is something to lose."""
+    """Back up once a day. It checks hourly, so that a first backup soon follows a first write."""
     age = runtime.clock.now() - latest_backup_time(runtime.home)
     known = await runtime.database.read(projects.all_projects)
     if known and not 0 <= age < DAY:
@@ -135,7 +135,7 @@ async def daily_backup(runtime: Runtime) -> None:
 async def _purge_what_is_due(runtime: Runtime) -> Purged:
     now, settings = runtime.clock.now(), runtime.settings
     until = await runtime.database.write(
-        lambda tx: leaps.doubted_until(tx, now, settings.purge_every)
+        lambda tx: retention.expiry_paused_until(tx, now, settings.purge_every)
     )
     if until:
         held = (

@@ -1,24 +1,46 @@
-"""How long cuts and captured messages stay, and how large the database may grow."""
+"""Expires old cuts and messages, and keeps the database under its size cap."""
 
 from collections.abc import Callable
 from functools import partial
 from sqlite3 import Connection
 
+from forestay.base.settings import DAY
 from forestay.core import journal
+from forestay.core.job_runs import forget_run, last_runs, record_run
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Scope
 from forestay.core.vacuum import file_bytes, rebuild_file, used_bytes
 from forestay.features.context.store import erasure as messages
 from forestay.features.erasure import store
-from forestay.features.erasure.erasing import purge_some_cuts
+from forestay.features.erasure.items import purge_some_cuts
 from forestay.features.projects.store import main_checkouts
-from forestay.features.search import indexing
+from forestay.features.search import index
 
 # Shares of `message_cap`. The gaps leave room for a burst, and make trimming rare.
 _TRIM_ABOVE, _TRIM_TO = 0.8, 0.6
 _NEWEST_ALWAYS_KEPT = 0.1
 # A trim rewrites the index, and perhaps the file. That must not follow every write.
 _SMALLEST_TRIM = 0.02
+# Longer than a holiday with the laptop shut.
+_LONGEST_BELIEVED_GAP = 60 * DAY
+_DOUBTED_FOR = 7 * DAY
+_BELIEVED, _LEAPT = "clock_believed", "clock_leapt"
+
+
+def expiry_paused_until(tx: Connection, now: float, asked_every: float) -> float | None:
+    """Tell until when nothing may expire by age, or None if expiry may go ahead.
+
+    A clock that leaps months ahead may be wrong, and what it would expire cannot come back.
+    """
+    runs = last_runs(tx)
+    if now - runs.get(_BELIEVED, now) > asked_every + _LONGEST_BELIEVED_GAP:
+        leapt = min(runs.get(_LEAPT, now), now)
+        if now < leapt + _DOUBTED_FOR:
+            record_run(tx, _LEAPT, leapt)
+            return leapt + _DOUBTED_FOR
+    forget_run(tx, _LEAPT)
+    record_run(tx, _BELIEVED, now)
+    return None
 
 
 async def purge_all_projects(runtime: Runtime, before: float) -> int:
@@ -33,7 +55,7 @@ async def purge_all_projects(runtime: Runtime, before: float) -> int:
 async def purge_project(call: Call, before: float) -> int:
     def purge_some(scope: Scope) -> int:
         if count := purge_some_cuts(scope, before):
-            store.owe_scrub(scope.tx, scope.project_id)
+            store.queue_scrub(scope.tx, scope.project_id)
         return count
 
     purged = 0
@@ -48,7 +70,7 @@ async def expire_old_messages(runtime: Runtime, before: float) -> None:
 
 
 async def keep_under_cap(runtime: Runtime) -> None:
-    """The oldest captured messages go first. Their indexes shrink in step with their text."""
+    """Erase the oldest captured messages. Their indexes shrink in step with their text."""
     database, cap = runtime.database, runtime.settings.message_cap
     used = await database.read(used_bytes)
     if used <= cap * _TRIM_ABOVE:
@@ -58,7 +80,7 @@ async def keep_under_cap(runtime: Runtime) -> None:
     if text - allowed < cap * _SMALLEST_TRIM:
         return
     await _expire(runtime, partial(messages.expire_by_size, cap_bytes=allowed))
-    await indexing.drop_erased_words(database)
+    await index.drop_erased_words(database)
     if await database.read(file_bytes) > cap:
         await database.between_transactions(rebuild_file)
 

@@ -1,4 +1,4 @@
-"""The table `pending_scrubs`."""
+"""Reads and writes the table `pending_scrubs`."""
 
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -10,7 +10,7 @@ class PendingScrub(NamedTuple):
     forgotten_id: str | None
 
 
-def owe_scrub(tx: Connection, project_id: int, forgotten_id: str | None = None) -> None:
+def queue_scrub(tx: Connection, project_id: int, forgotten_id: str | None = None) -> None:
     tx.execute(
         "INSERT INTO pending_scrubs (project_id, forgotten_id) VALUES (?, ?)",
         (project_id, forgotten_id),
@@ -21,5 +21,5 @@ def pending_scrubs(tx: Connection) -> list[PendingScrub]:
     return [PendingScrub(*row) for row in tx.execute("SELECT * FROM pending_scrubs ORDER BY id")]
 
 
-def settle_scrubs(tx: Connection, up_to: int) -> None:
+def finish_scrubs(tx: Connection, up_to: int) -> None:
     tx.execute("DELETE FROM pending_scrubs WHERE id <= ?", (up_to,))

@@ -1,4 +1,4 @@
-"""A checkout's branch and commit. Nothing here touches git's index, so no commit can be blocked."""
+"""Reads a checkout's branch and commit. It never locks git's index, so it blocks no commit."""
 
 import re
 import subprocess
@@ -17,7 +17,7 @@ class Head(NamedTuple):
 
 
 def read_head(root: Path) -> Head:
-    """A detached head has no branch, and a new repository no commit."""
+    """Read the head. A detached one has no branch, and a new repository has no commit."""
     own, common = roots.git_dir(root), roots.common_git_dir(root)
     if own is None or common is None:
         return Head()
@@ -45,7 +45,7 @@ def _read(path: Path) -> str:
 
 
 def ask_git(root: Path, *arguments: str) -> str | None:
-    """For what only git can read. None if git is missing, slow or has no answer."""
+    """Run git and return its output, or None if git is missing, slow or has no answer."""
     command = ["git", "--no-optional-locks", "-C", str(root), *arguments]
     try:
         answer = subprocess.run(command, capture_output=True, timeout=1, check=True)

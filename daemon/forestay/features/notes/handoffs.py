@@ -1,4 +1,4 @@
-"""Leaving a handoff, and choosing the one to resume from."""
+"""Stores a handoff, and chooses the one to resume from."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

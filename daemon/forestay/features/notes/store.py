@@ -11,7 +11,7 @@ from forestay.features.notes.model import Handoff, HandoffKind, Note
 
 
 def add_note(scope: Scope, note: Note) -> bool:
-    """False if the project has this id already, or had it and forgot it."""
+    """Store a note. Return False if the project has this id already, or erased it."""
     return not has_tombstone(scope, note.id) and bool(
         scope.tx.execute(
             "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
@@ -28,7 +28,7 @@ def add_note(scope: Scope, note: Note) -> bool:
 
 
 def notes(scope: Scope, start: str | None = None, tag: str | None = None) -> Iterator[Note]:
-    """Newest first."""
+    """List the notes, newest first."""
     rows = newest_first(scope, "notes", start, "tag = ifnull(?, tag) COLLATE NOCASE", tag)
     for row in rows:
         yield Note(
@@ -44,7 +44,7 @@ def count_notes(scope: Scope) -> int:
 
 
 def add_handoff(scope: Scope, handoff: Handoff) -> bool:
-    """For the scope's checkout. False if the project has this id, or had it and forgot it."""
+    """Store a handoff for this checkout. Return False if the project has its id, or erased it."""
     return not has_tombstone(scope, handoff.id) and bool(
         scope.tx.execute(
             "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -69,7 +69,7 @@ def add_handoff(scope: Scope, handoff: Handoff) -> bool:
 
 
 def handoffs(scope: Scope, start: str | None = None) -> Iterator[Handoff]:
-    """Those of the scope's checkout, newest first."""
+    """List this checkout's handoffs, newest first."""
     rows = newest_first(scope, "handoffs", start, "checkout_id = ?", scope.checkout.id)
     return map(_handoff, rows)
 
@@ -89,7 +89,7 @@ def handoff_of_session(scope: Scope, session: str, kind: HandoffKind) -> Handoff
 
 
 def drop_automatic_handoff(scope: Scope, session: str) -> None:
-    """It quotes the session's messages, so it has to go when one of them is erased."""
+    """Delete a session's automatic handoff, which quotes its messages."""
     scope.tx.execute(
         "DELETE FROM handoffs WHERE project_id = ? AND session = ? AND kind = 'automatic'",
         (scope.project_id, session),

@@ -1,4 +1,4 @@
-"""The part of a document that shows why it was found."""
+"""Picks the part of a text that shows why it was found."""
 
 import re
 from itertools import islice

@@ -7,7 +7,7 @@ from forestay.core.models import Result
 Kind = Literal["message", "checkpoint", "decision", "note", "handoff"]
 
 
-class Document(NamedTuple):
+class SearchItem(NamedTuple):
     kind: Kind
     id: str
     text: str
@@ -18,7 +18,7 @@ class Document(NamedTuple):
     superseded_by: str | None = None
 
 
-class Hit(Result):
+class SearchHit(Result):
     kind: Kind
     id: str
     excerpt: str

@@ -1,4 +1,4 @@
-"""`context_search`."""
+"""Offers `context_search`."""
 
 from contextlib import suppress
 from functools import partial
@@ -14,9 +14,9 @@ from forestay.core.paging import PAGE_CHARS
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.context import sessions
-from forestay.features.search import indexing, query, ranking, store
+from forestay.features.search import index, query, ranking
 from forestay.features.search.excerpts import excerpt
-from forestay.features.search.model import Document, Hit
+from forestay.features.search.model import SearchHit, SearchItem
 
 _MOST_HITS = 50
 
@@ -28,7 +28,7 @@ class Search(Arguments):
 
 
 class Hits(Result):
-    hits: list[Hit]
+    hits: list[SearchHit]
 
 
 @operation(Effect.READ)
@@ -38,36 +38,36 @@ async def context_search(call: Call, args: Search) -> Hits:
     """
 
     def search_if_indexed(scope: Scope) -> Hits | None:
-        behind = store.has_pending(scope.tx, store.whole_project(scope.project_id))
+        behind = index.has_pending(scope.tx, index.whole_project(scope.project_id))
         return None if behind else _search(scope, args)
 
     if found := await call.read(search_if_indexed):
         return found
     # On a full disk, what is indexed already is still worth finding. `/health` tells the rest.
     with suppress(ForestayError):
-        shelf = store.whole_project(call.checkout.project_id)
-        await indexing.catch_up(call.runtime.database, shelf)
+        span = index.whole_project(call.checkout.project_id)
+        await index.catch_up(call.runtime.database, span)
     return await call.read(partial(_search, args=args))
 
 
 def _search(scope: Scope, args: Search) -> Hits:
-    shelves = store.shelves(scope.project_id)
+    spans = index.spans(scope.project_id)
     if args.session_id:
         session = sessions.find(scope, args.session_id)
-        shelves = [store.session_shelf(scope.tx, scope.project_id, session.id)] if session else []
+        spans = [index.session_range(scope.tx, scope.project_id, session.id)] if session else []
     terms, limit = query.parse(args.query), min(args.limit, _MOST_HITS)
-    ranked = ranking.best_documents(scope.tx, shelves, terms, args.query, limit)
+    ranked = ranking.best_documents(scope.tx, spans, terms, args.query, limit)
     ranked = ranking.successors_first(scope.tx, scope.project_id, ranked)[:limit]
     hits = [_hit(found, terms) for found in ranked]
     sizes = accumulate(len(compact_json(vars(hit))) for hit in hits)
     return Hits(hits=[hit for hit, size in zip(hits, sizes, strict=True) if size <= PAGE_CHARS])
 
 
-def _hit(found: Document, terms: list[query.Term]) -> Hit:
+def _hit(found: SearchItem, terms: list[query.Term]) -> SearchHit:
     label = f"[superseded by {found.superseded_by}] " if found.superseded_by else ""
     has_fields = found.kind in ("decision", "handoff")
     text = found.text.replace("\n", " · ") if has_fields else found.text
-    return Hit(
+    return SearchHit(
         kind=found.kind,
         id=found.id,
         excerpt=label + excerpt(text, terms),

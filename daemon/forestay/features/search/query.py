@@ -1,4 +1,4 @@
-"""From whatever a person typed to terms. None of it reaches SQLite as query syntax."""
+"""Turns what a person typed into terms. None of it reaches SQLite as query syntax."""
 
 import re
 import unicodedata
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from forestay.features.search import words
-from forestay.features.search.forms import other_forms
 
 _MOST_TERMS = 24
 _MOST_PARTS = 16
@@ -55,14 +54,14 @@ def _word_terms(word: str) -> Iterator[Term]:
     elif tokens := words.TOKEN.findall(word)[-_MOST_PARTS:]:
         # `parse_config`, `parseConfig` and `parse-config` find one another.
         parts = [part for token in tokens for part in words.identifier_parts(token)]
-        forms = other_forms(typed)
+        forms = words.other_forms(typed)
         spellings = [tokens, parts, ["".join(tokens)], *([form] for form in forms)]
         match = " OR ".join(dict.fromkeys(map(_phrase, spellings)))
         yield Term(f"({match})", typed, _fallback(word, tokens), forms)
 
 
 def _fallback(word: str, tokens: list[str]) -> str | None:
-    """Looser forms of a word.
+    """Give a looser expression for a word.
 
     A path may be stored from another folder, the parts of `Cart.total` may stand apart, and a
     word or a commit's hash may be typed short.

@@ -1,4 +1,4 @@
-"""Which documents answer a query, best first, at a cost that the commonest word cannot raise."""
+"""Ranks the documents that match a query."""
 
 import heapq
 import math
@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from sqlite3 import Connection
 
-from forestay.features.search import store
-from forestay.features.search.model import Document
+from forestay.features.search import index
+from forestay.features.search.index import IndexRange
+from forestay.features.search.model import SearchItem
 from forestay.features.search.query import Term
-from forestay.features.search.store import Shelf
 from forestay.features.search.words import fold
 
 _WINDOW = 300
@@ -25,39 +25,39 @@ _WHOLE_QUERY_BOOST = 1.5
 
 
 def best_documents(
-    tx: Connection, shelves: list[Shelf], terms: list[Term], query: str, limit: int
-) -> list[Document]:
-    scores = _term_scores(tx, shelves, terms, limit + _SPARE_CANDIDATES)
+    tx: Connection, spans: list[IndexRange], terms: list[Term], query: str, limit: int
+) -> list[SearchItem]:
+    scores = _term_scores(tx, spans, terms, limit + _SPARE_CANDIDATES)
     whole = fold(query.strip())
     scored = []
     for entry, score in scores.items():
-        found = store.document(tx, entry)
+        found = index.document(tx, entry)
         scored.append((score * _boost(found, terms, whole), found.at, entry, found))
     return [found for *_, found in heapq.nlargest(limit, scored)]
 
 
-def successors_first(tx: Connection, project_id: int, ranked: list[Document]) -> list[Document]:
+def successors_first(tx: Connection, project_id: int, ranked: list[SearchItem]) -> list[SearchItem]:
     """A superseded decision follows the one that stands now, even if only the old one matches."""
 
-    def lineage(found: Document) -> Iterator[Document]:
+    def lineage(found: SearchItem) -> Iterator[SearchItem]:
         latest, seen = found, {found.id}
         while latest.superseded_by and latest.superseded_by not in seen:
             seen.add(latest.superseded_by)
-            latest = store.decision(tx, project_id, latest.superseded_by) or latest
+            latest = index.decision(tx, project_id, latest.superseded_by) or latest
         yield from (latest, found)
 
     return list({each.id: each for found in ranked for each in lineage(found)}.values())
 
 
 def _term_scores(
-    tx: Connection, shelves: list[Shelf], terms: list[Term], wanted: int
+    tx: Connection, spans: list[IndexRange], terms: list[Term], wanted: int
 ) -> dict[int, float]:
     scores: dict[int, float] = defaultdict(float)
     common: list[tuple[str, float, dict[int, float]]] = []
     for term in terms:
-        match, matches = term.match, _matches(tx, shelves, term.match)
+        match, matches = term.match, _matches(tx, spans, term.match)
         if not matches and term.fallback:
-            match, matches = term.fallback, _matches(tx, shelves, term.fallback)
+            match, matches = term.fallback, _matches(tx, spans, term.fallback)
         if not matches:
             continue
         weight, best = math.log(1 + 2 * _WINDOW / len(matches)), max(matches.values())
@@ -68,30 +68,30 @@ def _term_scores(
     candidates = _best(scores, wanted)
     if len(common) > 1:
         # Words that are each common may be rare together, in an entry older than their windows.
-        together = _matches(tx, shelves, " AND ".join(match for match, *_ in common))
+        together = _matches(tx, spans, " AND ".join(match for match, *_ in common))
         candidates |= {entry: scores[entry] for entry in _best(together, wanted)}
     for match, weight, matches in common:
         for entry in candidates.keys() - matches.keys():
-            if store.entry_matches(tx, entry, match):
+            if index.entry_matches(tx, entry, match):
                 candidates[entry] += weight * _FOR_PRESENCE
     return _best(candidates, wanted)
 
 
-def _matches(tx: Connection, shelves: list[Shelf], match: str) -> dict[int, float]:
+def _matches(tx: Connection, spans: list[IndexRange], match: str) -> dict[int, float]:
     found: dict[int, float] = {}
-    for shelf in shelves:
-        found |= store.newest_matches(tx, shelf, match, _WINDOW)
+    for span in spans:
+        found |= index.newest_matches(tx, span, match, _WINDOW)
     return found
 
 
 def _best(scores: dict[int, float], count: int) -> dict[int, float]:
     def rank(entry: int) -> tuple[float, int]:
-        return scores[entry] * (1 if store.is_message(entry) else _RECORD_BOOST), entry
+        return scores[entry] * (1 if index.is_message(entry) else _RECORD_BOOST), entry
 
     return {entry: scores[entry] for entry in heapq.nlargest(count, scores, key=rank)}
 
 
-def _boost(found: Document, terms: list[Term], whole_query: str) -> float:
+def _boost(found: SearchItem, terms: list[Term], whole_query: str) -> float:
     """The index ignores punctuation and word order, so `-rf` as typed beats a bare `rf`."""
     text = fold(found.text)
     boost = 1 + _AS_TYPED_BOOST * sum(term.typed in text for term in terms) / len(terms)

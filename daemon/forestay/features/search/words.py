@@ -1,4 +1,4 @@
-"""Word forms that SQLite's tokenizer does not find by itself.
+"""Finds the word forms that SQLite's tokenizer misses.
 
 It splits at punctuation, stems English and drops Latin accents. It cannot see the parts of
 `parseConfig` and `sha256sum`, the pluses of `C++`, or words in scripts written without spaces.
@@ -16,6 +16,45 @@ _PART_BOUNDARY = re.compile(
 )
 _LONGEST_IDENTIFIER = 80
 
+# English forms that stemming keeps apart. "What did we choose?" is answered by "we chose".
+_FAMILIES = (
+    "begin began begun",
+    "break broke broken",
+    "bring brought",
+    "build built",
+    "catch caught",
+    "child children",
+    "choose chose chosen choice",
+    "decide decision",
+    "fail failure",
+    "find found",
+    "forget forgot forgotten",
+    "freeze froze frozen",
+    "give gave given",
+    "hang hung",
+    "hide hid hidden",
+    "hold held",
+    "index indices",
+    "keep kept",
+    "lose lost",
+    "make made",
+    "overwrite overwrote overwritten",
+    "pay paid",
+    "rebuild rebuilt",
+    "rewrite rewrote rewritten",
+    "run ran",
+    "say said",
+    "send sent",
+    "spend spent",
+    "take took taken",
+    "tell told",
+    "throw threw thrown",
+    "undo undid undone",
+    "write wrote written",
+)
+_FAMILY_OF = {word: tuple(family.split()) for family in _FAMILIES for word in family.split()}
+_ENDINGS = ("", "s", "d", "ed", "ing")
+
 
 class _PlainLetters(dict[int, str]):
     """A table for `str.translate` that maps one character to one, so offsets stay valid."""
@@ -31,7 +70,7 @@ _PLAIN = _PlainLetters(str.maketrans(dict(zip("øØłŁđĐıς", "oollddiσ", s
 
 
 def fold(text: str) -> str:
-    """Lower case without accents, and exactly as long as `text`."""
+    """Make text lower case and drop its accents, without changing its length."""
     return text.lower() if text.isascii() else text.translate(_PLAIN)
 
 
@@ -48,12 +87,12 @@ def spelled_out(name: re.Match[str]) -> str:
 
 
 def pairs(run: str) -> list[str]:
-    """Overlapping pairs of characters: most Chinese, Japanese and Korean words are two long."""
+    """Split into overlapping pairs. Most Chinese, Japanese and Korean words are two long."""
     return [run[at : at + 2] for at in range(len(run) - 1)]
 
 
 def extra_terms(text: str) -> str:
-    """What to index beside `text`. A token's parts stay in order, so phrases match them."""
+    """List the terms to index beside `text`. A token's parts stay in order, for phrases."""
     terms: list[str] = []
     if "++" in text or "#" in text:
         terms += dict.fromkeys(map(spelled_out, SYMBOLIC_NAME.finditer(text)))
@@ -81,3 +120,10 @@ def _unicode_terms(token: str) -> list[str]:
             parts = identifier_parts(piece)
             terms += map(plain_word, [piece, *parts] if len(parts) > 1 else parts)
     return terms
+
+
+def other_forms(word: str) -> tuple[str, ...]:
+    """List a lower-case word's irregular forms. The stemmer adds the regular endings."""
+    bases = (word.removesuffix(ending) for ending in _ENDINGS)
+    family = next((_FAMILY_OF[base] for base in bases if base in _FAMILY_OF), ())
+    return tuple(form for form in family if form != word)

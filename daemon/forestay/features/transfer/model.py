@@ -1,4 +1,4 @@
-"""What an import is asked to do, and what it has done so far."""
+"""Defines an import's destination and its report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

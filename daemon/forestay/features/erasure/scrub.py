@@ -1,4 +1,4 @@
-"""After an erasure, takes the text out of every file that still holds it."""
+"""Removes erased text from the files that still hold it: briefs, the database and backups."""
 
 import asyncio
 import sqlite3
@@ -21,16 +21,15 @@ from forestay.core.vacuum import rebuild_file
 from forestay.features.briefing.context_file import rewrite_project
 from forestay.features.capture.erasure import rewrite_cached_briefs
 from forestay.features.erasure import store
-from forestay.features.erasure.erasing import erase_item
+from forestay.features.erasure.items import erase_item
 from forestay.features.projects.store import checkouts_of
-from forestay.features.search import indexing
-from forestay.features.search.store import merge_step
+from forestay.features.search import index
 
 _LONGEST_PAUSE_SECONDS = 120
 
 
-class FileWork(asyncio.Lock):
-    """Held to scrub or back up: a backup begun before a `forget` must not land after it."""
+class BackupLock(asyncio.Lock):
+    """Lets one scrub or backup run at a time, so no backup begun before `forget` ends after it."""
 
     def __init__(self, _: Runtime) -> None:
         super().__init__()
@@ -79,25 +78,25 @@ async def scrub(runtime: Runtime) -> list[str]:
 
 async def _scrub_pending(runtime: Runtime) -> list[str]:
     database, warnings = runtime.database, []
-    async with runtime.shared(FileWork):
+    async with runtime.shared(BackupLock):
         if not (pending := await database.read(store.pending_scrubs)):
             return []
         for project_id in {each.project_id for each in pending}:
             warnings += await rewrite_project(runtime, project_id)
             await rewrite_cached_briefs(runtime, project_id)
-        await indexing.drop_erased_words(database)
+        await index.drop_erased_words(database)
         await database.between_transactions(rebuild_file)
         if forgotten := [each for each in pending if each.forgotten_id]:
             await asyncio.to_thread(_scrub_backups, runtime, forgotten)
-        await database.write(partial(store.settle_scrubs, up_to=pending[-1].id))
+        await database.write(partial(store.finish_scrubs, up_to=pending[-1].id))
     return warnings
 
 
 async def back_up(runtime: Runtime) -> None:
     home, now, kept = runtime.home, runtime.clock.now(), runtime.settings.backups_kept
-    # Refused once damage is known, which spares a copy at each of the scheduler's retries.
+    # Refused once damage is known, which saves a copy at each of the scheduler's retries.
     await runtime.database.write(lambda _: None)
-    async with runtime.shared(FileWork):
+    async with runtime.shared(BackupLock):
         try:
             await asyncio.to_thread(make_automatic_backup, home, "daily", now, kept)
         except sqlite3.Error as error:
@@ -145,12 +144,12 @@ def _scrub_backup(runtime: Runtime, backup: Path, forgotten: list[store.PendingS
             for checkout in checkouts_of(copy, item.project_id)[:1]:
                 scope = Scope(copy, checkout, Caller(), runtime.clock.now(), runtime.settings, True)
                 if erase_item(scope, str(item.forgotten_id)):
-                    store.owe_scrub(copy, item.project_id)
+                    store.queue_scrub(copy, item.project_id)
         copy.commit()
         # Asked of the file, since an earlier try may have been cut short right here.
         if owed := store.pending_scrubs(copy):
-            while merge_step(copy):
+            while index.merge_step(copy):
                 pass
             rebuild_file(copy)
-            store.settle_scrubs(copy, owed[-1].id)
+            store.finish_scrubs(copy, owed[-1].id)
     return True

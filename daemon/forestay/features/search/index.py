@@ -3,12 +3,16 @@
 This is the one place that reads other features' tables: the index is a view of them.
 """
 
+import math
+import time
 from contextlib import closing
+from functools import partial
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from forestay.base.text import compact_json
-from forestay.features.search.model import Document, Kind
+from forestay.core.database import Database
+from forestay.features.search.model import Kind, SearchItem
 from forestay.features.search.words import extra_terms
 
 _PROJECT_SHIFT, _SOURCE_SHIFT = 42, 40
@@ -26,7 +30,7 @@ _RECORDS: dict[int, tuple[Kind, str]] = {
 }
 
 
-class Shelf(NamedTuple):
+class IndexRange(NamedTuple):
     """A range of entries, in which those of one source are in order of arrival."""
 
     first: int
@@ -34,37 +38,40 @@ class Shelf(NamedTuple):
     session_row: int | None = None
 
 
-def whole_project(project_id: int) -> Shelf:
-    return Shelf(project_id << _PROJECT_SHIFT, ((project_id + 1) << _PROJECT_SHIFT) - 1)
+EVERYTHING = IndexRange(0, 2**63 - 1)
 
 
-def shelves(project_id: int) -> list[Shelf]:
+def whole_project(project_id: int) -> IndexRange:
+    return IndexRange(project_id << _PROJECT_SHIFT, ((project_id + 1) << _PROJECT_SHIFT) - 1)
+
+
+def spans(project_id: int) -> list[IndexRange]:
     """Messages apart from the rest, so that a flood of output cannot bury a decision."""
     first, last, _ = whole_project(project_id)
-    return [Shelf(first, first + _ROW_MASK), Shelf(first + _ROW_MASK + 1, last)]
+    return [IndexRange(first, first + _ROW_MASK), IndexRange(first + _ROW_MASK + 1, last)]
 
 
-def session_shelf(tx: Connection, project_id: int, session_row: int) -> Shelf:
+def session_range(tx: Connection, project_id: int, session_row: int) -> IndexRange:
     low, high = tx.execute(
         "SELECT min(id), max(id) FROM messages WHERE session_id = ?", (session_row,)
     ).fetchone()
     first = project_id << _PROJECT_SHIFT
-    return Shelf(first + (low or 0), first + (high or 0), session_row)
+    return IndexRange(first + (low or 0), first + (high or 0), session_row)
 
 
 def is_message(entry: int) -> bool:
     return _source(entry) == 0
 
 
-def has_pending(tx: Connection, shelf: Shelf) -> bool:
-    return tx.execute(f"SELECT 1 {_PENDING} LIMIT 1", shelf[:2]).fetchone() is not None
+def has_pending(tx: Connection, span: IndexRange) -> bool:
+    return tx.execute(f"SELECT 1 {_PENDING} LIMIT 1", span[:2]).fetchone() is not None
 
 
-def index_batch(tx: Connection, shelf: Shelf) -> bool:
+def index_batch(tx: Connection, span: IndexRange) -> bool:
     """Index a few queued entries. True if more are waiting."""
     room, extras = _BATCH_CHARS, {}
     query = f"SELECT e.id, {_TEXT} {_PENDING} ORDER BY e.id LIMIT {_BATCH_ROWS}"
-    with closing(tx.execute(query, shelf[:2])) as pending:
+    with closing(tx.execute(query, span[:2])) as pending:
         for entry, text in pending:
             extras[entry] = extra_terms(text)
             if (room := room - len(text)) < 0:
@@ -80,7 +87,7 @@ def index_batch(tx: Connection, shelf: Shelf) -> bool:
         " WHERE search_entries.id = CAST(new.key AS INTEGER)",
         batch,
     )
-    return has_pending(tx, shelf)
+    return has_pending(tx, span)
 
 
 def merge_step(tx: Connection) -> bool:
@@ -92,16 +99,16 @@ def merge_step(tx: Connection) -> bool:
     return tx.total_changes - before > 1
 
 
-def newest_matches(tx: Connection, shelf: Shelf, match: str, limit: int) -> dict[int, float]:
+def newest_matches(tx: Connection, span: IndexRange, match: str, limit: int) -> dict[int, float]:
     """Each entry's BM25 score. Only these rows are scored, however many match."""
     in_session = (
         f"AND (SELECT session_id FROM messages WHERE id = search_index.rowid & {_ROW_MASK}) = :row"
     )
     rows = tx.execute(
         "SELECT rowid, -bm25(search_index) FROM search_index WHERE search_index MATCH :match"
-        f" AND rowid BETWEEN :first AND :last {in_session if shelf.session_row else ''}"
+        f" AND rowid BETWEEN :first AND :last {in_session if span.session_row else ''}"
         " ORDER BY rowid DESC LIMIT :limit",
-        {"match": match, "limit": limit, "row": shelf.session_row, **shelf._asdict()},
+        {"match": match, "limit": limit, "row": span.session_row, **span._asdict()},
     )
     return dict(map(tuple, rows))
 
@@ -111,22 +118,22 @@ def entry_matches(tx: Connection, entry: int, match: str) -> bool:
     return tx.execute(query, (match, entry)).fetchone() is not None
 
 
-def document(tx: Connection, entry: int) -> Document:
+def document(tx: Connection, entry: int) -> SearchItem:
     if not is_message(entry):
         kind, query = _RECORDS[_source(entry)]
         public_id, at, successor = tx.execute(query, (entry & _ROW_MASK,)).fetchone()
         (body,) = tx.execute("SELECT body FROM search_entries WHERE id = ?", (entry,)).fetchone()
-        return Document(kind, public_id, body, at, superseded_by=successor)
+        return SearchItem(kind, public_id, body, at, superseded_by=successor)
     public_id, text, at, cut, session_id, message_kind = tx.execute(
         "SELECT m.public_id, content, ts, cut_id, s.public_id, kind"
         " FROM messages m JOIN sessions s ON s.id = m.session_id WHERE m.id = ?",
         (entry & _ROW_MASK,),
     ).fetchone()
     kind = "checkpoint" if message_kind == "checkpoint" else "message"
-    return Document(kind, public_id, text, at, cut is not None, session_id, message_kind)
+    return SearchItem(kind, public_id, text, at, cut is not None, session_id, message_kind)
 
 
-def decision(tx: Connection, project_id: int, decision_id: str) -> Document | None:
+def decision(tx: Connection, project_id: int, decision_id: str) -> SearchItem | None:
     query = "SELECT seq FROM decisions WHERE project_id = ? AND id = ?"
     row = tx.execute(query, (project_id, decision_id)).fetchone()
     entry = row and project_id << _PROJECT_SHIFT | 1 << _SOURCE_SHIFT | row["seq"]
@@ -135,3 +142,25 @@ def decision(tx: Connection, project_id: int, decision_id: str) -> Document | No
 
 def _source(entry: int) -> int:
     return entry >> _SOURCE_SHIFT & 3
+
+
+async def catch_up(
+    database: Database, span: IndexRange = EVERYTHING, seconds: float = math.inf
+) -> bool:
+    """Index queued entries, and tell whether none is left.
+
+    Each batch is a transaction, so other writers get their turn. The last one is awaited even
+    after `seconds`, since abandoned batches would pile up ahead of writes.
+    """
+    end = time.monotonic() + seconds
+    pending = await database.read(partial(has_pending, span=span))
+    while pending:
+        pending = await database.write(partial(index_batch, span=span))
+        if time.monotonic() >= end:
+            break
+    return not pending
+
+
+async def drop_erased_words(database: Database) -> None:
+    while await database.write(merge_step):
+        pass
