@@ -3,9 +3,10 @@ import json
 import pytest
 
 from forestay.agents.events import ENV_FILE_WITHHELD, AgentSession, Event, storable
-from forestay.agents.notices import user_turn
 from forestay.agents.patches import FileChange
-from forestay.agents.tools import tool_call
+from forestay.agents.transcripts.chat import Chat
+
+tool_call, user_turn = Chat.tools.call, Chat.notices.user_turn
 
 PATCH = """*** Begin Patch
 *** Update File: tax.py

@@ -190,7 +190,7 @@ def test_a_bad_payload_gets_no_reply(claude, home, payload):
 
 @pytest.mark.parametrize("gone", ["python", "package", "state folder"])
 def test_the_command_succeeds_when_forestay_is_gone(claude, home, monkeypatch, tmp_path, gone):
-    entries = installation.hook_entries("claude", home)
+    entries = installation.hook_command("claude", home)
     if gone == "python":
         monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     elif gone == "package":
@@ -201,7 +201,7 @@ def test_the_command_succeeds_when_forestay_is_gone(claude, home, monkeypatch, t
 
     assert claude.will_run("ls") == ""
 
-    assert installation.hook_entries("claude", home) == entries
+    assert installation.hook_command("claude", home) == entries
     assert installation.failure_marker(home, "claude").exists() == (gone != "state folder")
 
 

@@ -22,9 +22,6 @@ Channel = Literal["hook", "transcript"]
 
 ENV_FILE_WITHHELD = "[contents of a .env file are not stored]"
 
-# Their hooks carry no call id, so a call is recognised by its arguments.
-_CLIENTS_WITHOUT_CALL_IDS = frozenset({"gemini"})
-
 
 @dataclass(frozen=True, slots=True)
 class AgentSession:
@@ -50,11 +47,10 @@ class Event:
     """Set on a call, and on its result when the call is known."""
     failed: bool = False
 
-    @property
-    def fingerprint(self) -> str:
+    def fingerprint(self, *, by_call_id: bool) -> str:
         if self.kind == "summary":  # Each channel words it differently.
             return digest(self.session.client, self.kind)
-        if self.call and self.session.client in _CLIENTS_WITHOUT_CALL_IDS:
+        if self.call and not by_call_id:
             mark = self.call.name + "".join(sorted(self.call.text.split()))
         else:
             mark = self.call_id or "".join(self.text.split())

@@ -12,25 +12,28 @@ from forestay.agents.patches import FileChange, parse_patch
 from forestay.base.redaction import redact, redact_field
 
 Action = Literal["read", "search", "edit", "write", "shell", "fetch", "delegate", "todo", "other"]
+Role = Literal["path", "folder", "range", "added", "removed", "patch", "edits"]
 
-# Lower case, without underscores: Claude Code's WebFetch is Gemini's web_fetch.
-_NAMES: dict[Action, str] = {
-    "read": "read readfile readmanyfiles notebookread view viewimage",
-    "search": "grep glob ls list listdir listdirectory grepsearch grepfiles searchfilecontent",
-    "edit": "edit multiedit notebookedit replace applypatch patch strreplace insert",
-    "write": "write writefile create createfile",
-    "shell": "bash shell shellcommand execcommand localshell runshellcommand runinterminal",
-    "fetch": "webfetch websearch googlewebsearch",
-    "delegate": "task agent spawnagent invokeagent delegatetoagent",
-    "todo": "todowrite writetodos updateplan taskcreate taskupdate",
+# The plain words that editors have in common. Each declares the rest in its own `Tools`.
+_USUAL_NAMES: dict[Action, str] = {
+    "read": "read read_file view",
+    "search": "grep glob ls list list_dir list_directory grep_search",
+    "edit": "edit apply_patch patch str_replace insert",
+    "write": "write write_file create create_file",
+    "shell": "bash shell",
+    "fetch": "web_fetch web_search",
+    "delegate": "task agent",
+    "todo": "todo_write",
 }
-_ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
-_PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "dir_path")
-_FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
-_RANGE_KEYS = ("offset", "limit", "start_line", "end_line", "view_range", "pages")
-_ADDED_KEYS = ("new_string", "newString", "new_str", "new_source", "content", "file_text")
-_REMOVED_KEYS = ("old_string", "oldString", "old_str")
-_PATCH_KEYS = ("command", "cmd", "input", "patch", "patchText")
+_USUAL_ARGUMENTS: dict[Role, str] = {
+    "path": "file_path filePath path dir_path",
+    "folder": "workdir dir_path directory cwd",
+    "range": "offset limit start_line end_line view_range",
+    "added": "new_string newString new_str content file_text",
+    "removed": "old_string oldString old_str",
+    "patch": "command cmd input patch",
+    "edits": "edits",
+}
 _NOT_TEXT = frozenset({"type", "source", "image_url", "inlineData", "encrypted_content"})
 _MAX_DEPTH = 32
 
@@ -100,23 +103,70 @@ class ToolCall:
         )
 
 
-def tool_call(name: str, arguments: object) -> ToolCall:
-    """Normalise a call. `arguments` is an object, JSON text of one, or a tool's raw input."""
-    given = decoded(arguments)
-    fields: Mapping[str, Any] = given if isinstance(given, dict) else {"input": given}
-    action = _action(name, fields)
-    if action == "shell":
+class Tools:
+    """What one editor calls its tools and their arguments, beyond the usual names."""
+
+    def __init__(
+        self,
+        names: Mapping[str, Action] | None = None,
+        arguments: Mapping[str, Role] | None = None,
+    ) -> None:
+        self._names, self._arguments = dict(names or {}), dict(arguments or {})
+        usual = {name: action for action, words in _USUAL_NAMES.items() for name in words.split()}
+        self._actions = {_plain(name): action for name, action in (usual | self._names).items()}
+        self._keys = {role: words.split() for role, words in _USUAL_ARGUMENTS.items()}
+        for key, role in self._arguments.items():
+            self._keys[role].append(key)
+
+    def __or__(self, other: "Tools") -> "Tools":
+        return Tools(self._names | other._names, self._arguments | other._arguments)
+
+    def call(self, name: str, arguments: object) -> ToolCall:
+        """Normalise a call. `arguments` is an object, JSON text of one, or a tool's raw input."""
+        given = decoded(arguments)
+        fields: Mapping[str, Any] = given if isinstance(given, dict) else {"input": given}
+        # In this family of tools, the argument `command` is the verb.
+        verb = _first(fields, ["command"]) if name.startswith("str_replace_") else name
+        action = self._actions.get(_plain(verb), "other")
+        if action == "shell":
+            return self._shell_call(name, fields)
+        paths = self._paths(fields)
+        changes = self._changes(action, paths, fields) if action in ("edit", "write") else ()
+        partial = action == "read" and any(fields.get(key) for key in self._keys["range"])
+        paths = _paths_of(changes) or paths
+        return ToolCall(name, action, plain_text(fields), paths, changes=changes, partial=partial)
+
+    def _shell_call(self, name: str, fields: Mapping[str, Any]) -> ToolCall:
         command = _command(fields)
         changes = parse_patch(command) if "apply_patch" in command else ()
         rest = {key: value for key, value in fields.items() if key not in ("command", "cmd")}
         text = plain_text([command, rest]) if "input" not in fields else command
-        folder = _first(fields, _FOLDER_KEYS)
-        return ToolCall(name, action, text, _paths_of(changes), command, changes, folder)
-    paths = _paths(fields)
-    changes = _changes(action, paths, fields) if action in ("edit", "write") else ()
-    partial = action == "read" and any(fields.get(key) for key in _RANGE_KEYS)
-    paths = _paths_of(changes) or paths
-    return ToolCall(name, action, plain_text(fields), paths, changes=changes, partial=partial)
+        folder = _first(fields, self._keys["folder"])
+        return ToolCall(name, "shell", text, _paths_of(changes), command, changes, folder)
+
+    def _paths(self, fields: Mapping[str, Any]) -> tuple[str, ...]:
+        if path := _first(fields, self._keys["path"]):
+            return (path,)
+        several = fields.get("paths") or fields.get("include")
+        return tuple(p for p in several if isinstance(p, str)) if isinstance(several, list) else ()
+
+    def _changes(
+        self, action: Action, paths: tuple[str, ...], fields: Mapping[str, Any]
+    ) -> tuple[FileChange, ...]:
+        listed = (each for key in self._keys["edits"] if isinstance(each := fields.get(key), list))
+        edits = next(listed, [fields])
+        changes = tuple(
+            FileChange(
+                path,
+                "add" if action == "write" else "update",
+                _first(edit, self._keys["added"]),
+                _first(edit, self._keys["removed"]),
+            )
+            for edit in edits
+            if isinstance(edit, dict)
+            for path in (paths or self._paths(edit))[:1]
+        )
+        return changes or parse_patch(_first(fields, self._keys["patch"]))
 
 
 def decoded(value: object) -> object:
@@ -148,50 +198,27 @@ def _strings(value: object, depth: int) -> Iterator[str]:
                 yield from _strings(kept, depth - 1)
 
 
-def _action(name: str, fields: Mapping[str, Any]) -> Action:
-    if name.startswith("str_replace_"):  # One editor tool, whose `command` is the verb.
-        name = _first(fields, ("command",))
-    return _ACTIONS.get(name.lower().replace("_", ""), "other")
+def _plain(name: str) -> str:
+    """Spell a tool's name so that `WebFetch` and `web_fetch` are the same."""
+    return name.lower().replace("_", "")
 
 
-def _first(fields: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+def _first(fields: Mapping[str, Any], keys: list[str]) -> str:
     return next((value for key in keys if isinstance(value := fields.get(key), str)), "")
 
 
 def _command(fields: Mapping[str, Any]) -> str:
     words = fields.get("command")
     if not isinstance(words, list):
-        return _first(fields, ("command", "cmd", "input"))
+        return _first(fields, ["command", "cmd", "input"])
     words = [word for word in words if isinstance(word, str)]
     if len(words) == 3 and words[1] in ("-c", "-lc"):
         return str(words[2])
     return shlex.join(words)
 
 
-def _paths(fields: Mapping[str, Any]) -> tuple[str, ...]:
-    if path := _first(fields, _PATH_KEYS):
-        return (path,)
-    several = fields.get("paths") or fields.get("include")
-    return tuple(p for p in several if isinstance(p, str)) if isinstance(several, list) else ()
-
-
 def _paths_of(changes: tuple[FileChange, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(change.path for change in changes))
 
 
-def _changes(
-    action: Action, paths: tuple[str, ...], fields: Mapping[str, Any]
-) -> tuple[FileChange, ...]:
-    if not paths:
-        return parse_patch(_first(fields, _PATCH_KEYS))
-    edits = fields.get("edits")
-    return tuple(
-        FileChange(
-            paths[0],
-            "add" if action == "write" else "update",
-            _first(edit, _ADDED_KEYS),
-            _first(edit, _REMOVED_KEYS),
-        )
-        for edit in (edits if isinstance(edits, list) else [fields])
-        if isinstance(edit, dict)
-    )
+tool_call = Tools().call

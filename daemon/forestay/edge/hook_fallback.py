@@ -11,6 +11,7 @@ from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.saved_briefs import SavedBrief, SavedBriefs
 from forestay.agents.hooks.shrinking import fitted
 from forestay.agents.hooks.spool import Spool
+from forestay.agents.known import editor_of
 from forestay.agents.transcripts.fields import string
 from forestay.base import limits
 from forestay.base.errors import ForestayError
@@ -77,8 +78,11 @@ def _is_excluded(folder: str, home: Home) -> bool:
 
 
 def _is_due(hook: Hook, spool: Spool) -> bool:
-    """Gemini has no event after a compression, so its next one has to do."""
-    if hook.session.client == "gemini" and hook.moment in ("prompt", "after_tool"):
+    """Tell whether to brief now. Where no event follows a compaction, the next one has to do."""
+    if (
+        hook.moment in ("prompt", "after_tool")
+        and not editor_of(hook.session.client).reports_compactions
+    ):
         earlier = spool.waiting_for(hook.session)
         return bool(earlier) and earlier[-1].suffix == ".before_compaction"
     return hook.moment == "start"

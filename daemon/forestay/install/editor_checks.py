@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from forestay.agents.hooks.installation import launcher_path, launcher_source
+from forestay.agents.known import EDITORS, HOOKED
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.install.connections import connect, is_connected
-from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors import setup_of
 from forestay.install.editors.setup import Daemon, EditorSetup
 from forestay.install.files.edits import Edit, Refusal, Target, read_setting
 from forestay.install.findings import Finding, failure, ok, warning
@@ -48,7 +49,9 @@ def _installations(
 ) -> list[EditorSetup]:
     """Find the editor in each folder where it was set up, or else where this shell would."""
     unmoved = {name: value for name, value in environ.items() if name not in kind.moved_by}
-    editors = [kind(unmoved | record.variables) for record in receipt.files_of(kind.name).values()]
+    editors = [
+        kind(unmoved | record.variables) for record in receipt.files_of(kind.editor.name).values()
+    ]
     return list({editor.folder: editor for editor in editors}.values()) or [kind(environ)]
 
 
@@ -69,7 +72,7 @@ def _problems(editor: EditorSetup, daemon: Daemon, receipt: Receipt) -> Iterator
             detail = f"{target.path} is missing or out of date ({target.purpose})."
             yield warning(editor.name, detail, repair)
 
-    if editor.has_hooks and (fault := _launcher_fault(daemon.home)):
+    if editor.name in HOOKED and (fault := _launcher_fault(daemon.home)):
         yield failure(editor.name, f"The hooks' launcher {fault}.", repair)
     if step := editor.step_left():
         yield warning(editor.name, f"{editor.title} needs a step from you.", step)

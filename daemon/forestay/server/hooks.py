@@ -14,7 +14,8 @@ from starlette.routing import BaseRoute, Route
 
 from forestay.agents.hooks import payloads, replies
 from forestay.agents.hooks.installation import launcher_path
-from forestay.agents.hooks.model import CLIENTS, Hook
+from forestay.agents.hooks.model import Hook
+from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import NOWHERE
@@ -58,7 +59,7 @@ async def identify(call: Call, arguments: Mapping[str, Any]) -> None:
     if found:
         call.caller = found.caller
         call.where = found.checkout if call.where is NOWHERE else call.where
-    elif call.caller.client in CLIENTS and launcher_path(call.runtime.home).exists():
+    elif call.caller.client in HOOKED and launcher_path(call.runtime.home).exists():
         await _check_for_silence(call.runtime, call.caller.client)
 
 
@@ -88,7 +89,7 @@ async def _parse(runtime: Runtime, client: str, request: Request, delivery: str)
     try:
         return payloads.parse(client, payloads.decode(await request.body()), delivery)
     except ForestayError:
-        if client in CLIENTS:
+        if client in HOOKED:
             await receiving.note_failure(runtime, client, health.UNREADABLE)
         raise
 

@@ -7,13 +7,10 @@ from urllib.parse import parse_qsl, unquote
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from forestay.agents.known import EDITORS
 from forestay.base.errors import ForestayError
 
-_CLIENTS_BY_AGENT = {
-    "claude-code": "claude",
-    "codex-mcp-client": "codex",
-    "gemini-cli-mcp-client": "gemini",
-}
+_CLIENTS_BY_AGENT = {editor.mcp_name: name for name, editor in EDITORS.items()}
 _STATUSES = {
     "unauthorized": 401,
     "forbidden": 403,

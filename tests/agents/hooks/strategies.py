@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from forestay.agents.hooks.installation import EVENTS
+from forestay.agents.known import EDITORS
 
 _INNER_KEYS = [
     "command",
@@ -64,7 +64,9 @@ _any_value = st.recursive(
 any_payload = st.builds(
     lambda rest, **known: rest | known,
     st.dictionaries(st.sampled_from(_OUTER_KEYS), any_text | _any_value, max_size=6),
-    hook_event_name=st.sampled_from(sorted({*EVENTS["claude"], *EVENTS["gemini"]})),
+    hook_event_name=st.sampled_from(
+        sorted({name for each in EDITORS.values() for name in each.events})
+    ),
     session_id=st.sampled_from(["one", "two\0", "\ud83d"]),
     tool_name=st.sampled_from(_TOOLS),
 )

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestay.agents.hooks import installation, payloads, replies
-from forestay.agents.hooks.model import CLIENTS, Reply
+from forestay.agents.hooks import payloads, replies
+from forestay.agents.hooks.model import Reply
 from forestay.agents.hooks.shrinking import fitted
+from forestay.agents.known import EDITORS, HOOKED
 from forestay.base.errors import ForestayError
 from forestay.base.limits import INJECTION_CHARS
 from tests.agents.hooks.strategies import any_payload, any_text
@@ -20,9 +21,9 @@ def parse(client, payload):
     return payloads.parse(client, payloads.decode(data), "1-1")
 
 
-@pytest.mark.parametrize("client", installation.EVENTS)
+@pytest.mark.parametrize("client", HOOKED)
 def test_every_installed_event_is_understood(client):
-    for name in installation.EVENTS[client]:
+    for name in EDITORS[client].events:
         fields = {"hook_event_name": name, "session_id": "s", "agent_id": "a", "trigger": "manual"}
         assert parse(client, fields).name == name
 
@@ -99,7 +100,7 @@ def test_any_bytes_are_read_or_refused(data):
         assert error.code == "invalid"
 
 
-@given(st.sampled_from(CLIENTS), any_payload)
+@given(st.sampled_from(HOOKED), any_payload)
 def test_any_values_give_storable_text(client, payload):
     hook = parse(client, payload)
     for event in hook.events if hook else ():

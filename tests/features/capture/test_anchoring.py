@@ -1,6 +1,6 @@
 import pytest
 
-from forestay.agents.hooks.model import CLIENTS
+from forestay.agents.known import HOOKED
 from forestay.base.limits import INJECTION_CHARS
 from tests.features.plan.samples import add_rule, decide, make_plan
 
@@ -13,7 +13,7 @@ async def call_as(agent, tool, **arguments):
     return await agent.app.call(tool, agent.folder, **arguments)
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", HOOKED)
 @pytest.mark.parametrize("source", ["startup", "resume", "compact"])
 async def test_a_start_gets_the_brief_with_no_plan(app, editor, repo, client, source):
     await add_rule(app, repo, RULE)

@@ -6,7 +6,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestay.agents.hooks.model import CLIENTS
+from forestay.agents.known import HOOKED
 from tests.agents.hooks.strategies import any_payload
 from tests.features.plan.samples import add_rule
 
@@ -16,7 +16,7 @@ async def test_the_daemon_takes_any_payload(app, repo):
     loop = asyncio.get_running_loop()
 
     @settings(max_examples=200)
-    @given(st.sampled_from(CLIENTS), any_payload)
+    @given(st.sampled_from(HOOKED), any_payload)
     def post(client, payload):
         sending = http.post(f"/hook/{client}", content=json.dumps(payload | {"cwd": str(repo)}))
         response = asyncio.run_coroutine_threadsafe(sending, loop).result()

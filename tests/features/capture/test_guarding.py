@@ -1,6 +1,6 @@
 import pytest
 
-from forestay.agents.hooks.model import CLIENTS
+from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.features.capture import receiving
 from tests.features.plan.samples import add_rule
@@ -25,7 +25,7 @@ async def outcomes(app, repo):
     return [(hit["outcome"], hit["target"]) for hit in reversed(hits)]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", HOOKED)
 async def test_an_error_rule_denies_every_time(app, editor, repo, client):
     await forbid(app, repo, "error")
     agent = editor(client, repo)
@@ -42,7 +42,7 @@ async def test_an_error_rule_denies_every_time(app, editor, repo, client):
     assert await outcomes(app, repo) == [("denied", "generated/api.py")] * 2
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", HOOKED)
 async def test_a_call_that_breaks_nothing_gets_no_output(app, editor, repo, client):
     await forbid(app, repo, "error")
     agent = editor(client, repo)
@@ -52,7 +52,7 @@ async def test_a_call_that_breaks_nothing_gets_no_output(app, editor, repo, clie
     assert await outcomes(app, repo) == []
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", HOOKED)
 async def test_a_warning_comes_once_for_each_target(app, editor, repo, client):
     await forbid(app, repo, "warn")
     agent, heard = editor(client, repo), []

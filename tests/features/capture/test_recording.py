@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from forestay.agents.hooks.model import CLIENTS
+from forestay.agents.known import HOOKED
 from tests.features.plan.samples import add_rule, make_plan
 from tests.harness.editors import files_holding
 from tests.harness.git import init_repository
@@ -10,7 +10,7 @@ from tests.harness.git import init_repository
 KEY = "sk-" + "ant-" + "a1B2c3D4e5" * 4
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", HOOKED)
 async def test_a_turn_is_recorded_in_order(editor, repo, client):
     agent = editor(client, repo)
     await agent.prompt("Why is the total wrong?")
@@ -26,7 +26,7 @@ async def test_a_turn_is_recorded_in_order(editor, repo, client):
     ]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", HOOKED)
 async def test_the_same_words_twice_are_two_prompts(editor, repo, client):
     agent = editor(client, repo)
     await agent.prompt("Try again")

@@ -3,9 +3,9 @@ import sys
 import pytest
 
 from forestay.agents.hooks.installation import launcher_path
+from forestay.agents.known import EDITORS
 from forestay.base.settings import load_settings
 from forestay.install.editor_checks import check_editors
-from forestay.install.editors import EDITORS
 from tests.install.editors.dotfiles import DOTFILES, write_files
 
 

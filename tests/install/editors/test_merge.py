@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestay.agents.hooks.installation import hook_entries
+from forestay.agents.hooks.installation import hook_command
 from forestay.base.home import Home
 from forestay.install.files.edits import Entry, assume_made, merge_json, merge_toml
 from forestay.install.files.jsonc_syntax import comments, parse
@@ -16,9 +16,7 @@ from forestay.install.files.jsonc_syntax import comments, parse
 FUZZ = int(os.environ.get("FORESTAY_FUZZ", 0))
 examples = settings(max_examples=FUZZ or 100, derandomize=not FUZZ)
 
-OUR_COMMAND = hook_entries("claude", Home(Path("/state"), Path("/state")))["Stop"][0]["hooks"][0][
-    "command"
-]
+OUR_COMMAND = hook_command("claude", Home(Path("/state"), Path("/state")))
 
 
 def hook(command):

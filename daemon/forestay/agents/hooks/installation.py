@@ -1,77 +1,32 @@
-"""What `setup` installs: a launcher in the state folder, and each client's entries that run it.
+"""The launcher in the state folder, which every editor's hooks run.
 
-Clients' files name only the launcher, so they stay the same across upgrades. That matters to
-Codex, which asks for a new review whenever a hook's text changes.
+Editors' files name only the launcher, so they stay the same across upgrades. That matters where
+an editor asks for a new review whenever a hook's text changes.
 """
 
-import json
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
 import forestay
 from forestay.base.files import write_atomically
 from forestay.base.home import Home
 
 _LAUNCHER_NAME = "forestay-hook"
-_TIMEOUT_SECONDS = 5
-_END_TIMEOUT_SECONDS = 3
-
-_SHARED_EVENTS = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PreCompact",
-    "PostCompact",
-    "SubagentStart",
-    "SubagentStop",
-    "Stop",
-    "SessionEnd",
-)
-EVENTS = {
-    "claude": (*_SHARED_EVENTS, "PostToolUseFailure"),
-    "codex": _SHARED_EVENTS,
-    "gemini": (
-        "SessionStart",
-        "BeforeAgent",
-        "BeforeTool",
-        "AfterTool",
-        "PreCompress",
-        "AfterAgent",
-        "SessionEnd",
-    ),
-}
-
 _BOOTSTRAP = (
     "import sys; sys.path.append(sys.argv[1]); "
     "from forestay.edge.hook import run; run(*sys.argv[2:])"
 )
 
 
-def hook_entries(client: str, home: Home) -> dict[str, list[dict[str, Any]]]:
-    """The value of `hooks` in the settings of a client in `EVENTS`."""
-    handler = {"type": "command", "command": hook_command(client, home)}
-    return {
-        event: [{"hooks": [handler | {"timeout": _timeout(client, event)}]}]
-        for event in EVENTS[client]
-    }
-
-
 def hook_command(client: str, home: Home) -> str:
-    """Succeeds even without the launcher: Gemini blocks a tool when its hook is missing."""
+    """Return a command that succeeds even without the launcher: a failed hook can block a tool."""
     return f"/bin/sh {shlex.quote(str(launcher_path(home)))} {client} 2>/dev/null || true"
 
 
 def is_our_command(command: str) -> bool:
     """True also of a command that was installed for another home."""
     return command.startswith("/bin/sh ") and f"/{_LAUNCHER_NAME}" in command
-
-
-def opencode_plugin(home: Home) -> str:
-    source = Path(__file__).with_name("opencode.js").read_text(encoding="utf-8")
-    return source.replace('"@LAUNCHER@"', json.dumps(str(launcher_path(home))))
 
 
 def launcher_path(home: Home) -> Path:
@@ -104,8 +59,3 @@ def write_launcher(home: Home) -> bool:
     home.create()
     write_atomically(path, source, mode=0o700)
     return True
-
-
-def _timeout(client: str, event: str) -> int:
-    seconds = _END_TIMEOUT_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
-    return seconds * 1000 if client == "gemini" else seconds

@@ -6,8 +6,6 @@ from typing import Literal, NamedTuple
 from forestay.agents.events import AgentSession, Event
 from forestay.agents.tools import ToolCall
 
-CLIENTS = ("claude", "codex", "gemini", "opencode")
-
 Moment = Literal[
     "start",
     "prompt",
@@ -15,7 +13,7 @@ Moment = Literal[
     "after_tool",
     "answer",  # Text in the middle of a turn
     "before_compaction",
-    "helper_stop",  # One of Claude Code's own agents, such as the summarizer
+    "helper_stop",  # One of the editor's own agents, such as the summarizer
     "after_compaction",
     "stop",  # The end of a turn, or of a subagent
     "end",

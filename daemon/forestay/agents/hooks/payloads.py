@@ -1,37 +1,18 @@
-"""From the JSON that a client hands to its hook, to a `Hook`."""
+"""Turn the JSON that an editor hands to its hook into a `Hook`."""
 
 import json
 from dataclasses import replace
 
-from forestay.agents import notices
+from forestay.agents.editor import Editor
 from forestay.agents.events import AgentSession, Event, Kind, digest, hook_key
-from forestay.agents.hooks.model import CLIENTS, Hook, Moment
-from forestay.agents.hooks.results import tool_result
-from forestay.agents.tools import plain_text, tool_call
+from forestay.agents.hooks.model import Hook
+from forestay.agents.known import EDITORS, HOOKED
+from forestay.agents.tools import plain_text
 from forestay.agents.transcripts.fields import Record, string
 from forestay.base.errors import ForestayError
 from forestay.base.limits import JSON_DEPTH
 from forestay.base.text import shorten, well_formed
 
-_MOMENTS: dict[str, Moment] = {
-    "SessionStart": "start",
-    "SubagentStart": "start",
-    "UserPromptSubmit": "prompt",
-    "BeforeAgent": "prompt",
-    "PreToolUse": "before_tool",
-    "BeforeTool": "before_tool",
-    "PostToolUse": "after_tool",
-    "PostToolUseFailure": "after_tool",
-    "AfterTool": "after_tool",
-    "AssistantMessage": "answer",
-    "PreCompact": "before_compaction",
-    "PreCompress": "before_compaction",
-    "PostCompact": "after_compaction",
-    "Stop": "stop",
-    "SubagentStop": "stop",
-    "AfterAgent": "stop",
-    "SessionEnd": "end",
-}
 _LONGEST_ID = 200
 _LONGEST_PATH = 4096
 
@@ -49,17 +30,19 @@ def decode(payload: bytes) -> Record:
 
 
 def parse(client: str, fields: Record, delivery: str) -> Hook | None:
-    """None for an event that says nothing we use."""
-    if client not in CLIENTS:
+    """Return the hook, or None for an event that says nothing we use."""
+    if client not in HOOKED:
         raise ForestayError(
-            "invalid", f"{shorten(client, 40)!r} has no hooks. Use one of: {', '.join(CLIENTS)}."
+            "invalid", f"{shorten(client, 40)!r} has no hooks. Use one of: {', '.join(HOOKED)}."
         )
-    if "cursor_version" in fields:
-        fields = _from_cursor(fields)
+    editor = EDITORS[client]
+    fields = next((each for each in EDITORS.values() if each.sent(fields)), editor).normalised(
+        fields
+    )
     name = _name(fields, "hook_event_name")
     if not name:
         raise _invalid("has no `hook_event_name`")
-    moment = _moment(name, fields)
+    moment = editor.moment(name, fields)
     if moment is None:
         return None
     if not (session_id := _name(fields, "session_id")):
@@ -72,51 +55,23 @@ def parse(client: str, fields: Record, delivery: str) -> Hook | None:
         session,
         delivery,
         folder=_path(fields, "cwd"),
-        transcript=_transcript(session, fields),
+        transcript=(session.agent and _path(fields, "agent_transcript_path"))
+        or _path(fields, "transcript_path"),
         source=_name(fields, "source"),
         agent_type=_name(fields, "agent_type"),
     )
-    return _with_content(hook, fields)
+    return _with_content(editor, hook, fields)
 
 
-def _from_cursor(fields: Record) -> Record:
-    """Cursor runs Claude Code's hooks too, with a payload of its own."""
-    name, roots = _name(fields, "hook_event_name"), fields.get("workspace_roots")
-    return fields | {
-        "hook_event_name": name[:1].upper() + name[1:],
-        "session_id": fields.get("session_id") or fields.get("conversation_id"),
-        "cwd": fields.get("cwd") or (roots[0] if isinstance(roots, list) and roots else ""),
-    }
-
-
-def _moment(name: str, fields: Record) -> Moment | None:
-    if name == "PreCompress" and fields.get("trigger") != "manual":
-        return None  # Gemini sends this before every request, whether it compresses or not.
-    if name == "SubagentStop" and fields.get("agent_type") == "":
-        return "helper_stop"
-    if name.startswith("Subagent") and not _name(fields, "agent_id"):
-        return None
-    return _MOMENTS.get(name)
-
-
-def _transcript(session: AgentSession, fields: Record) -> str:
-    """Inside a subagent, Claude Code still names the parent's file."""
-    if not session.agent:
-        return _path(fields, "transcript_path")
-    own = "" if session.client == "claude" else _path(fields, "transcript_path")
-    return _path(fields, "agent_transcript_path") or own
-
-
-def _with_content(hook: Hook, fields: Record) -> Hook:
+def _with_content(editor: Editor, hook: Hook, fields: Record) -> Hook:
     match hook.moment:
         case "prompt":
-            kind, text = notices.user_turn(string(fields.get("prompt")))
+            kind, text = editor.notices.user_turn(string(fields.get("prompt")))
             return replace(hook, events=_said(hook, fields, kind, text))
         case "before_tool" | "after_tool":
-            return _with_call(hook, fields)
+            return _with_call(editor, hook, fields)
         case "answer" | "stop":
-            keys = ("text", "last_assistant_message", "prompt_response")
-            text = next(filter(None, (string(fields.get(key)) for key in keys)), "")
+            text = string(fields.get("text")) or string(fields.get("last_assistant_message"))
             return replace(hook, events=_said(hook, fields, "answer", text))
         case "helper_stop":
             return replace(hook, summary=_summary(string(fields.get("last_assistant_message"))))
@@ -126,12 +81,13 @@ def _with_content(hook: Hook, fields: Record) -> Hook:
     return hook
 
 
-def _with_call(hook: Hook, fields: Record) -> Hook:
-    call = tool_call(_name(fields, "tool_name"), fields.get("tool_input"))
+def _with_call(editor: Editor, hook: Hook, fields: Record) -> Hook:
+    call = editor.tools.call(_name(fields, "tool_name"), fields.get("tool_input"))
     hook = replace(hook, call=call, call_id=_name(fields, "tool_use_id"))
     if hook.moment == "before_tool":
         return hook
-    output, failed = tool_result(hook.session.client, call, fields)
+    output, failed = editor.result(call, fields)
+    output = editor.notices.without_injections(output)
     call_id = hook.call_id or _occasion(hook, fields)
     # With an id, the same event from another run of the hook is the same call.
     occasion = digest(call.text) if hook.call_id else call_id
@@ -164,7 +120,7 @@ def _occasion(hook: Hook, fields: Record) -> str:
 
 
 def _summary(text: str) -> str:
-    """Claude Code's summarizer thinks aloud first, and then drops that part."""
+    """Drop the part in which a summarizer thinks aloud, as the editor does."""
     return text.rpartition("</analysis>")[2].strip()
 
 

@@ -3,8 +3,8 @@
 import re
 
 from forestay.agents.hooks.model import Hook, Reply
+from forestay.agents.known import editor_of
 from forestay.base.limits import INJECTION_CHARS
-from forestay.base.text import compact_json
 
 # Capture knows our own text by these tags, and leaves it out.
 _OPENING, _CLOSING = "<forestay>\n", "\n</forestay>"
@@ -18,25 +18,13 @@ ROOM = INJECTION_CHARS - len(_OPENING + _CLOSING)
 def render(hook: Hook, reply: Reply) -> bytes:
     if not reply.text:
         return b""
-    client, text = hook.session.client, _wrapped(reply.text)
-    if client == "claude" and hook.moment == "before_compaction":
-        return text.encode()  # Plain output joins the summarizer's prompt; JSON is refused.
-    if client == "gemini" and reply.denies:
-        return compact_json({"decision": "deny", "reason": text}).encode()
-    fields = {"additionalContext": text}
-    if reply.denies:
-        fields = {"permissionDecision": "deny", "permissionDecisionReason": text}
-    # Codex discards the whole output if it holds a key that it does not know.
-    return compact_json({"hookSpecificOutput": {"hookEventName": hook.name, **fields}}).encode()
+    wrapped = reply._replace(text=_wrapped(reply.text))
+    return editor_of(hook.session.client).reply(hook, wrapped).encode()
 
 
 def reaches_model(hook: Hook) -> bool:
-    """Whether the client shows a reply at this moment to the agent, or to its summarizer."""
-    if hook.moment == "before_tool":
-        return hook.session.client != "gemini"
-    if hook.moment == "before_compaction":
-        return hook.session.client in ("claude", "opencode")
-    return hook.moment in ("start", "prompt", "after_tool")
+    """Tell whether the editor shows a reply at this moment to the agent, or to its summarizer."""
+    return hook.moment in editor_of(hook.session.client).hears
 
 
 def _wrapped(text: str) -> str:

@@ -5,8 +5,12 @@ that has grown since the last import therefore adds only its new messages.
 """
 
 import re
+from functools import reduce
+from operator import or_
 
+from forestay.agents.editor import Editor
 from forestay.agents.events import digest
+from forestay.agents.known import EDITORS
 from forestay.agents.tools import ToolCall, plain_text, tool_call
 from forestay.agents.transcripts.fields import (
     Record,
@@ -26,10 +30,8 @@ _SHELL_FENCE = re.compile(r"^```(?:bash|sh|mswea_bash_command)\n", re.MULTILINE)
 
 
 class ChatReader(Reader):
-    client = "chat"
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+    def __init__(self, editor: Editor, state: State) -> None:
+        super().__init__(editor, state)
         self._opening: list[Record] = []
         self._has_harness = False
         self._answered = False
@@ -116,7 +118,7 @@ class ChatReader(Reader):
         for number, call in enumerate(calls):
             function = mapping(call.get("function")) or call
             self._last_call = string(call.get("call_id") or call.get("id")) or name
-            made = tool_call(string(function.get("name")), function.get("arguments"))
+            made = self.editor.tools.call(string(function.get("name")), function.get("arguments"))
             self._call(f"{name}{number}", self._last_call, made)
         if not calls and (quoted := _command_in(prose, message)):
             self._calls = {name: quoted}
@@ -131,6 +133,15 @@ class ChatReader(Reader):
             if text.startswith("<output>\n"):
                 text = text.removeprefix("<output>\n").removesuffix("</output>")
         self._result(name, call_id or self._last_call, *with_exit_code(text, code))
+
+
+class Chat(Editor):
+    """A log of unknown origin, which may use any editor's words."""
+
+    name = "chat"
+    tools = reduce(or_, (editor.tools for editor in EDITORS.values()))
+    notices = reduce(or_, (editor.notices for editor in EDITORS.values()))
+    reader = ChatReader
 
 
 def _substance(message: Record) -> list[object]:

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path
 
+from forestay.agents.editor import Editor
 from forestay.agents.events import AgentSession, Event, Kind, digest
-from forestay.agents.notices import user_turn, without_injections
-from forestay.agents.tools import ToolCall, plain_text, tool_call
+from forestay.agents.tools import ToolCall, plain_text
 from forestay.agents.transcripts.fields import Record, string
 
 _CALLS_REMEMBERED = 256
@@ -31,9 +31,8 @@ class State:
 
 
 class Reader(ABC):
-    client: ClassVar[str]
-
-    def __init__(self, state: State) -> None:
+    def __init__(self, editor: Editor, state: State) -> None:
+        self.editor = editor
         self.state = state
         self.events: list[Event] = []
         self._time: float | None = None
@@ -52,6 +51,10 @@ class Reader(ABC):
     def finish(self) -> None:  # noqa: B027
         """Add what was held back in wait of the next record."""
 
+    def folder(self, path: Path, known: list[str]) -> str:
+        """Return where the agent was started. `known` lists the checkouts on this machine."""
+        return self.state.folder
+
     @property
     def settled(self) -> bool:
         """Whether a new reader with this `state` would read the rest of the file as we would."""
@@ -68,8 +71,8 @@ class Reader(ABC):
     ) -> None:
         """`name` must be the same in every copy of the record, and differ from all others."""
         state = self.state
-        session = AgentSession(self.client, state.session, state.agent)
-        key = digest(self.client, kind, name)
+        session = AgentSession(self.editor.name, state.session, state.agent)
+        key = digest(self.editor.name, kind, name)
         self.events.append(
             Event(
                 session,
@@ -86,7 +89,7 @@ class Reader(ABC):
         )
 
     def _user(self, name: str, texts: Iterable[str], *, typed: bool = True) -> None:
-        turns = [user_turn(text) for text in texts]
+        turns = [self.editor.notices.user_turn(text) for text in texts]
         notices = [text for kind, text in turns if text and not (typed and kind == "prompt")]
         words = [text for kind, text in turns if text and typed and kind == "prompt"]
         if notices:
@@ -112,14 +115,15 @@ class Reader(ABC):
     def _result(self, name: str, call_id: str, text: str, failed: bool = False) -> None:
         self._unanswered.discard(call_id)
         call = self._calls.get(call_id)
-        self._emit("result", name, without_injections(text), call_id, call, failed)
+        text = self.editor.notices.without_injections(text)
+        self._emit("result", name, text, call_id, call, failed)
 
     def _tool_blocks(self, name: str, blocks: list[Record]) -> None:
         """Calls and results as Anthropic's API spells them."""
         for block in blocks:
             if block.get("type") == "tool_use":
                 call_id = string(block.get("id"))
-                call = tool_call(string(block.get("name")), block.get("input"))
+                call = self.editor.tools.call(string(block.get("name")), block.get("input"))
                 self._call(name + call_id, call_id, call)
             elif block.get("type") == "tool_result":
                 call_id, text = string(block.get("tool_use_id")), plain_text(block.get("content"))

@@ -4,22 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from forestay.agents.editor import StoredSession
 from forestay.agents.events import Event, digest, storable
-from forestay.agents.transcripts.chat import ChatReader
-from forestay.agents.transcripts.claude import ClaudeReader
-from forestay.agents.transcripts.codex import CodexReader
+from forestay.agents.known import EDITORS
+from forestay.agents.transcripts.chat import Chat
 from forestay.agents.transcripts.documents import read_header, read_messages
 from forestay.agents.transcripts.fields import Record
-from forestay.agents.transcripts.gemini import GeminiReader
 from forestay.agents.transcripts.lines import Line, read_lines
-from forestay.agents.transcripts.opencode import OpenCodeReader
-from forestay.agents.transcripts.opencode_database import read_session
 from forestay.agents.transcripts.reader import Reader, State
 
-_READERS: dict[str, type[Reader]] = {
-    reader.client: reader
-    for reader in (ClaudeReader, CodexReader, GeminiReader, OpenCodeReader, ChatReader)
-}
+_FORMATS = {each.name: (each, each.reader) for each in (*EDITORS.values(), Chat()) if each.reader}
 # Small enough that storing one batch does not keep other clients waiting.
 BATCH_EVENTS = 50
 BATCH_CHARACTERS = 128 * 1024
@@ -41,8 +35,10 @@ class Position:
 
 
 class Transcript:
-    def __init__(self, path: Path, position: Position | None = None, *, stored: str = "") -> None:
-        """`stored` picks one session where the file is OpenCode's database."""
+    def __init__(
+        self, path: Path, position: Position | None = None, *, stored: StoredSession | None = None
+    ) -> None:
+        """`stored` reads one session, where the file is an editor's database."""
         self.path, self._stored = path, stored
         if position is None or position.seam != _seam(path, position.offset):
             position = Position()
@@ -50,8 +46,10 @@ class Transcript:
         """The fields of a file that is one document, but for its messages."""
         self._start = position
         self._resume = (position.offset, position.line, position.state)
-        reader = _READERS.get(position.client)
-        self._reader = reader(replace(position.state)) if reader else None
+        self._reader: Reader | None = None
+        if position.client in _FORMATS:
+            editor, reader = _FORMATS[position.client]
+            self._reader = reader(editor, replace(position.state))
         self.bytes_read = position.offset
         self.unknown = 0
         """Records of a kind that we do not know."""
@@ -63,17 +61,11 @@ class Transcript:
     @property
     def client(self) -> str:
         """The format, or nothing while no record has shown it."""
-        return self._reader.client if self._reader else ""
+        return self._reader.editor.name if self._reader else ""
 
-    @property
-    def folder(self) -> str:
-        """Where the agent was started, if the records so far say so."""
-        return self._reader.state.folder if self._reader else ""
-
-    @property
-    def folder_hash(self) -> str:
-        """The SHA-256 of that folder, for a client that records no more."""
-        return self._reader.state.folder_hash if self._reader else ""
+    def folder(self, known: list[str]) -> str:
+        """Return where the agent was started, if the records say. `known` lists the checkouts."""
+        return self._reader.folder(self.path, known) if self._reader else ""
 
     @property
     def position(self) -> Position:
@@ -109,7 +101,7 @@ class Transcript:
 
     def _lines(self) -> Iterator[Line]:
         if self._stored:
-            yield from read_session(self.path, self._stored)
+            yield from self._stored()
         elif self.header is None:
             yield from read_lines(self.path, self._start.offset, self._start.line)
         else:
@@ -130,10 +122,12 @@ class Transcript:
 
     def _read_record(self, record: Record) -> bool:
         if self._reader is None:
-            reader = next((r for r in _READERS.values() if r.recognises(record)), None)
-            if reader is None:
-                return record.get("messages") == [] or record.get("history") == []
-            self._reader = reader(State())
+            fitting = (
+                r(editor, State()) for editor, r in _FORMATS.values() if r.recognises(record)
+            )
+            self._reader = next(fitting, None)
+        if self._reader is None:
+            return record.get("messages") == [] or record.get("history") == []
         return self._reader.read(record)
 
     def _take(self) -> list[Event]:

@@ -1,12 +1,12 @@
 import click
 
-from forestay.agents.hooks.model import CLIENTS
+from forestay.agents.known import HOOKED
 from forestay.base.home import Home
 from forestay.edge.hook import run
 
 
 @click.command("hook")
-@click.argument("client", type=click.Choice(CLIENTS))
+@click.argument("client", type=click.Choice(HOOKED))
 def command(client: str) -> None:
     """Answer one of an editor's hooks: payload on stdin, reply on stdout.
 

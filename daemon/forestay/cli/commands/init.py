@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from forestay.agents.known import EDITORS
 from forestay.cli.common import call, project_option
 from forestay.install.connections import Report
-from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors import setup_of
 from forestay.install.links import make_link
 
 

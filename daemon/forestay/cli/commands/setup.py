@@ -4,13 +4,14 @@ from contextlib import nullcontext
 import click
 
 from forestay.agents.hooks.installation import write_launcher
+from forestay.agents.known import EDITORS, HOOKED
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.token import ensure_token
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import ensure_daemon
 from forestay.install.connections import Report, connect
-from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors import setup_of
 from forestay.install.editors.setup import Daemon, EditorSetup
 from forestay.install.files.edits import Refusal, diff
 from forestay.install.port import choose_port
@@ -35,7 +36,7 @@ def command(clients: tuple[str, ...], no_service: bool, dry_run: bool) -> None:
         daemon = Daemon(home, _settle_port(home, report))
         if not dry_run:
             ensure_token(home)
-            if any(editor.has_hooks for editor in editors):
+            if any(editor.name in HOOKED for editor in editors):
                 write_launcher(home)
         changed = [editor.title for editor in editors if _connect(editor, daemon, receipt, report)]
     if changed:

@@ -4,12 +4,13 @@ from contextlib import nullcontext
 import click
 
 from forestay.agents.hooks.installation import launcher_path
+from forestay.agents.known import EDITORS
 from forestay.base.home import Home
 from forestay.base.settings import Settings
 from forestay.edge.holder import lock_holder, stop_daemon
 from forestay.edge.launch import was_started_on_demand
 from forestay.install.connections import Report, disconnect
-from forestay.install.editors import EDITORS, setup_of
+from forestay.install.editors import setup_of
 from forestay.install.editors.setup import Daemon
 from forestay.install.receipt import Receipt
 from forestay.install.service import platform_service

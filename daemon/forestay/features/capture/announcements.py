@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from forestay.agents.hooks.model import CLIENTS, Hook
+from forestay.agents.hooks.model import Hook
+from forestay.agents.known import HOOKED
 from forestay.agents.tools import plain_text
 from forestay.core.runtime import Runtime
 from forestay.core.scope import Caller, Checkout
@@ -71,4 +72,4 @@ def _tool_of(announcement: Announcement) -> str | None:
 def _may_be_from(caller: Caller, hook: Hook) -> bool:
     if caller.tool_use_id:
         return hook.call_id == caller.tool_use_id
-    return caller.client not in CLIENTS or caller.client == hook.session.client
+    return caller.client not in HOOKED or caller.client == hook.session.client

@@ -5,6 +5,7 @@ transcript, if anywhere. Gemini has only the transcript. Any of these signs may 
 """
 
 from forestay.agents.events import digest
+from forestay.agents.known import editor_of
 from forestay.base.text import shorten
 from forestay.features.capture.store import receipts
 from forestay.features.capture.store.receipts import Item, Receipt
@@ -43,10 +44,10 @@ def note_summary(visit: Visit, summary: str) -> None:
 
 
 def note_transcript_summary(visit: Visit, summary: str) -> None:
-    """Transcripts can lag, so only Gemini's is taken as news of a compaction."""
+    """Check a summary. Transcripts lag, so it is news only where no hook reports compactions."""
     receipt = _current(visit)
     is_awaited = receipt and not (receipt.anchored or receipt.summary_digest)
-    if visit.state.agent.client == "gemini" and not is_awaited:
+    if not (editor_of(visit.state.agent.client).reports_compactions or is_awaited):
         receipt = _open(visit)
     if receipt:
         _compare(visit, receipt, summary)

@@ -8,6 +8,7 @@ import structlog
 from forestay.agents.events import AgentSession, Event
 from forestay.agents.hooks.exclusion import is_sealed
 from forestay.agents.hooks.model import Hook
+from forestay.agents.known import editor_of
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
@@ -20,11 +21,11 @@ log = structlog.get_logger()
 
 
 def needs_transcript(hook: Hook) -> bool:
-    """In mid-turn only Gemini's is read, where nothing else shows that it has compressed."""
+    """Tell whether to read the transcript. In mid-turn, only if no hook reports compactions."""
     if not hook.transcript:
         return False
     if hook.moment in ("prompt", "after_tool"):
-        return hook.session.client == "gemini"
+        return not editor_of(hook.session.client).reports_compactions
     return hook.moment in ("start", "before_compaction", "stop", "end")
 
 

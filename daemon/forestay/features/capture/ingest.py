@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from forestay.agents.events import AgentSession, Event, digest, storable
+from forestay.agents.known import editor_of
 from forestay.agents.tools import ToolCall
 from forestay.core.scope import Scope
 from forestay.features.capture.store import ingestion
@@ -61,8 +62,9 @@ def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
         ingested.summaries.append(event)
     session = digest(event.session.id, event.session.agent)
     turn = event.turn and digest(event.turn, event.session.agent)
+    fingerprint = event.fingerprint(by_call_id=editor_of(event.session.client).has_call_ids)
     sighting = ingestion.Sighting(
-        event.key, event.channel, None, event.fingerprint, session, turn, scope.now
+        event.key, event.channel, None, fingerprint, session, turn, scope.now
     )
     if twin := ingestion.pair(tx, project, sighting, same_turn=event.kind == "prompt"):
         return twin
@@ -72,8 +74,10 @@ def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
 
 def _message(event: Event, source_key: str) -> NewMessage:
     call = event.call or _NO_CALL
-    # Codex's hooks leave out the exit code, which its transcript supplies later.
-    told = event.failed or (event.channel, event.session.client) != ("hook", "codex")
+    # Some hooks leave out the exit code, which the transcript supplies later.
+    told = (
+        event.failed or event.channel != "hook" or editor_of(event.session.client).reports_failures
+    )
     return NewMessage(
         event.kind,
         event.text,

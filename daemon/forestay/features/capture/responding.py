@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from forestay.agents.events import Event
 from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.replies import reaches_model
+from forestay.agents.known import editor_of
 from forestay.base.redaction import redact
 from forestay.core.scope import Scope
 from forestay.features.capture import anchoring, compactions, endings, guarding, health
@@ -70,7 +71,7 @@ def _answer(visit: Visit, arrival: Arrival, claimed: list[str], at: float) -> Re
         case "before_compaction":
             request = compactions.begin(visit)
             told = request if reaches_model(hook) else ""
-            if hook.session.client == "gemini":  # It has no event afterwards.
+            if not editor_of(hook.session.client).reports_compactions:
                 compactions.note_summary(visit, "")
         case "helper_stop":
             compactions.note_helper_stop(visit, hook.summary)
@@ -123,8 +124,8 @@ def _take_warning(visit: Visit) -> str:
 
 
 def _unrecorded(visit: Visit, hook: Hook) -> tuple[Event, ...]:
-    """Gemini's answer is all of a turn's texts joined, which its transcript gives one by one."""
-    if hook.session.client != "gemini" or hook.moment != "stop" or not hook.events:
+    """Leave out an answer that joins a turn's texts, if the transcript gave them one by one."""
+    if not editor_of(hook.session.client).joins_answers or hook.moment != "stop" or not hook.events:
         return hook.events
     for last in messages.newest(visit.scope.tx, visit.state.session_id, 1):
         whole = "".join(redact(hook.events[0].text).split())

@@ -6,8 +6,8 @@ from contextlib import suppress
 import structlog
 
 from forestay.agents.hooks import installation
-from forestay.agents.hooks.model import CLIENTS
 from forestay.agents.hooks.saved_briefs import SavedBriefs
+from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
 from forestay.features.alignment import heuristic
@@ -38,7 +38,7 @@ async def run(runtime: Runtime) -> None:
 
 async def make_round(runtime: Runtime) -> None:
     call = Call(runtime, "hook")
-    for client in CLIENTS:
+    for client in HOOKED:
         marker = installation.failure_marker(runtime.home, client)
         with suppress(OSError):
             await receiving.note_failure(

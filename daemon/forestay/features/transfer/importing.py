@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
+from forestay.agents.known import EDITORS
 from forestay.agents.transcripts.decoding import InvalidJsonError
 from forestay.agents.transcripts.transcript import Transcript
 from forestay.base.errors import ForestayError
@@ -127,10 +128,11 @@ def _unrecognised(transcript: Transcript) -> ForestayError:
         cause = f", line {transcript.unfinished_line}: not valid JSON"
     else:
         cause = ": the format is unknown" if transcript.unknown else ": it holds no messages"
+    *others, last = (editor.title for editor in EDITORS.values() if editor.reader)
     return ForestayError(
         "invalid",
-        f"{transcript.path}{cause}. Name a transcript of Claude Code, Codex, Gemini CLI or "
-        "OpenCode, an OpenAI-style message list, a .north-star folder or a Forestay export.",
+        f"{transcript.path}{cause}. Name a transcript of {', '.join(others)} or {last}, "
+        "an OpenAI-style message list, a .north-star folder or a Forestay export.",
     )
 
 

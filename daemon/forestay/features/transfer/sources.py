@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forestay.agents.transcripts.opencode_database import stored_sessions
+from forestay.agents.editor import StoredSession
+from forestay.agents.known import EDITORS
 from forestay.base.errors import ForestayError
 from forestay.base.files import sniff_encoding
 from forestay.features.transfer import north_star
 
 _HEAD_BYTES = 64 * 1024
 _NEVER_SEARCHED = frozenset({".git", ".venv", "node_modules", north_star.FOLDER})
-_OPENCODE_DATABASE = "opencode.db"
 _FIRST_TIME = re.compile(r'"timestamp": ?"([^"]{1,40})"')
 
 
@@ -24,15 +24,16 @@ class Source(NamedTuple):
     named: bool
     """Whether the user named it. One that was only found may be anything."""
     is_north_star: bool = False
-    stored: str = ""
-    """One session's id, where the file is OpenCode's database."""
+    stored: StoredSession | None = None
+    """Reads one session, where the file is an editor's database."""
 
 
 def sources(path: Path) -> list[Source]:
     if path.is_file():
         size = path.stat().st_size
-        stored = stored_sessions(path) or [""]
-        return [Source(path, size // len(stored), named=True, stored=id) for id in stored]
+        stored = [each for editor in EDITORS.values() for each in editor.stored_sessions(path)]
+        sessions = [Source(path, size // len(stored), named=True, stored=each) for each in stored]
+        return sessions or [Source(path, size, named=True)]
     if not path.is_dir():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise ForestayError("not_found", f"{path} {problem}. Name a file or a folder.")
@@ -41,7 +42,8 @@ def sources(path: Path) -> list[Source]:
     # An original goes before its forks, so that what they share lands in its session.
     found = sorted((_first_time(file), file) for file in _files(path))
     listed = [Source(file, file.stat().st_size, named=False) for _, file in found]
-    for inner in (path / north_star.FOLDER, path / _OPENCODE_DATABASE):
+    databases = [path / editor.database for editor in EDITORS.values() if editor.database]
+    for inner in (path / north_star.FOLDER, *databases):
         if inner.exists():
             listed = [*sources(inner), *(source for source in listed if source.path != inner)]
     return listed

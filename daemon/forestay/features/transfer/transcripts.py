@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from functools import partial
-from hashlib import sha256
 
 from forestay.agents.transcripts.transcript import Transcript
 from forestay.base import roots
@@ -43,7 +41,8 @@ async def load(transcript: Transcript, to: Destination, report: Report) -> Async
 
 async def _folder(transcript: Transcript, to: Destination) -> str | None:
     """The folder that the transcript records, if it records one."""
-    recorded = transcript.folder or await _gemini_folder(transcript, to)
+    known = await to.call.runtime.database.read(projects.all_checkouts)
+    recorded = transcript.folder([str(checkout.root) for checkout in known])
     if not recorded:
         return None
     try:
@@ -55,15 +54,3 @@ async def _folder(transcript: Transcript, to: Destination) -> str | None:
             f"{'cannot be a project' if os.path.isdir(recorded) else 'is not on this machine'}. "
             "Say where it belongs with --project.",
         ) from None
-
-
-async def _gemini_folder(transcript: Transcript, to: Destination) -> str | None:
-    """Gemini CLI records only a hash of the folder, and may name it in a file beside `chats`."""
-    if not (wanted := transcript.folder_hash):
-        return None
-    known = await to.call.runtime.database.read(projects.all_checkouts)
-    folders = [str(checkout.root) for checkout in known]
-    with suppress(OSError):
-        marker = transcript.path.parent.parent / ".project_root"
-        folders.append(marker.read_text("utf-8", "replace").strip())
-    return next((f for f in folders if sha256(f.encode()).hexdigest() == wanted), None)

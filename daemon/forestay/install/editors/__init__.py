@@ -4,8 +4,6 @@ from importlib import import_module
 
 from forestay.install.editors.setup import EditorSetup
 
-EDITORS = ("claude", "codex", "gemini", "opencode", "cursor", "vscode", "claude-desktop")
-
 
 def setup_of(name: str) -> type[EditorSetup]:
     setup: type[EditorSetup] = import_module(f"{__name__}.{name.replace('-', '_')}").Setup

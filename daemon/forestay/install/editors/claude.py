@@ -4,6 +4,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from forestay.agents.claude import Claude
 from forestay.install.editors.setup import (
     DESTRUCTIVE_TOOLS,
     EVERYDAY_TOOLS,
@@ -18,12 +19,11 @@ from forestay.install.links import Link, with_line
 
 
 class Setup(EditorSetup):
-    name = program = "claude"
-    title = "Claude Code"
+    editor = Claude()
+    program = "claude"
     moved_by = ("CLAUDE_CONFIG_DIR",)
     route = "URL"
     helper_key = "headersHelper"
-    has_hooks = True
 
     @property
     def folder(self) -> Path:

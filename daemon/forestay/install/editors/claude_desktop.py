@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from forestay.agents.claude_desktop import ClaudeDesktop
 from forestay.install.editors.setup import EXCEPTIONS, Daemon, EditorSetup, server
 from forestay.install.files.edits import Target
 
 
 class Setup(EditorSetup):
-    name = program = "claude-desktop"
-    title = "Claude Desktop"
+    editor = ClaudeDesktop()
+    program = "claude-desktop"
     moved_by = ("XDG_CONFIG_HOME",)
 
     @property

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from forestay.agents.codex import Codex
 from forestay.install.editors.setup import (
     DESTRUCTIVE_TOOLS,
     Daemon,
@@ -18,12 +19,11 @@ from forestay.install.links import Link, with_line
 
 
 class Setup(EditorSetup):
-    name = program = "codex"
-    title = "Codex"
+    editor = Codex()
+    program = "codex"
     moved_by = ("CODEX_HOME",)
     route = "URL"
     helper_key = "http_headers_helper"
-    has_hooks = True
 
     @property
     def folder(self) -> Path:

@@ -6,6 +6,7 @@ A URL would need the token in the file, and could not escape a project's path.
 from pathlib import Path
 from typing import Any
 
+from forestay.agents.cursor import Cursor
 from forestay.install.editors.setup import (
     EVERYDAY_TOOLS,
     EXCEPTIONS,
@@ -23,8 +24,8 @@ from forestay.install.links import Link, with_line
 
 
 class Setup(EditorSetup):
-    name = program = "cursor"
-    title = "Cursor"
+    editor = Cursor()
+    program = "cursor"
 
     @property
     def folder(self) -> Path:

@@ -6,6 +6,7 @@ Its only way to name a project over HTTP is an unescaped $PWD, which `#`, `&` or
 import json
 from pathlib import Path
 
+from forestay.agents.gemini import Gemini
 from forestay.install.editors.setup import (
     DESTRUCTIVE_TOOLS,
     EVERYDAY_TOOLS,
@@ -16,18 +17,15 @@ from forestay.install.editors.setup import (
     server,
     skill,
 )
-from forestay.install.files.edits import (
-    SIGNATURE,
-    Target,
-)
+from forestay.install.files.edits import SIGNATURE, Target
 from forestay.install.links import Link, with_line
 
 
 class Setup(EditorSetup):
-    name = program = "gemini"
-    title = "Gemini CLI"
+    editor = Gemini()
+    program = "gemini"
+    timeout_unit = 1000
     moved_by = ("GEMINI_CLI_HOME",)
-    has_hooks = True
 
     @property
     def folder(self) -> Path:

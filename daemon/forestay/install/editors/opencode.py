@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from forestay.agents.hooks.installation import opencode_plugin
+from forestay.agents.hooks.installation import launcher_path
+from forestay.agents.opencode import OpenCode
 from forestay.install.editors.setup import (
     DESTRUCTIVE_TOOLS,
     EVERYDAY_TOOLS,
@@ -17,20 +19,15 @@ from forestay.install.editors.setup import (
     server,
     skill,
 )
-from forestay.install.files.edits import (
-    Entry,
-    Target,
-    merge_json,
-)
+from forestay.install.files.edits import Entry, Target, merge_json
 from forestay.install.links import Link
 
 
 class Setup(EditorSetup):
-    name = program = "opencode"
-    title = "OpenCode"
+    editor = OpenCode()
+    program = "opencode"
     moved_by = ("XDG_CONFIG_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG")
     route = "URL"
-    has_hooks = True
 
     @property
     def folder(self) -> Path:
@@ -57,7 +54,7 @@ class Setup(EditorSetup):
         return [
             Target(config, "server, approvals", settings),
             replace(connector, vital=True),
-            own_file(plugins / f"{SERVER}.js", "hooks", opencode_plugin(daemon.home)),
+            own_file(plugins / f"{SERVER}.js", "hooks", _hooks_plugin(daemon)),
             skill(self.folder),
         ]
 
@@ -73,6 +70,11 @@ def _config_file(folder: Path) -> Path:
     """Choose opencode.jsonc if it exists, since it wins where the two spellings disagree."""
     commented = folder / "opencode.jsonc"
     return commented if commented.exists() else folder / "opencode.json"
+
+
+def _hooks_plugin(daemon: Daemon) -> str:
+    source = files("forestay.agents.opencode").joinpath("plugin.js").read_text(encoding="utf-8")
+    return source.replace('"@LAUNCHER@"', json.dumps(str(launcher_path(daemon.home))))
 
 
 def _connection_plugin(daemon: Daemon) -> str:

@@ -9,7 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from forestay.agents.hooks.installation import hook_entries
+from forestay.agents.editor import Editor
+from forestay.agents.hooks.installation import hook_command
 from forestay.base.home import Home
 from forestay.install.commands import bridge_command, headers_command
 from forestay.install.files.edits import Entry, Target
@@ -77,15 +78,15 @@ class Daemon(NamedTuple):
 class EditorSetup(ABC):
     """Where one editor keeps its settings on this machine, and what Forestay puts in them."""
 
-    name: ClassVar[str]
-    title: ClassVar[str]
+    editor: ClassVar[Editor]
     program: ClassVar[str]
     moved_by: ClassVar[tuple[str, ...]] = ()  # the variables that move its settings
     route: ClassVar[str] = "bridge"  # how it reaches the daemon, in the words of a report
     helper_key: ClassVar[str] = ""  # the key of the header helper in its server entry
-    has_hooks: ClassVar[bool] = False
+    timeout_unit: ClassVar[int] = 1  # how many of its units for a hook's timeout make a second
 
     def __init__(self, environ: Mapping[str, str]) -> None:
+        self.name, self.title = self.editor.name, self.editor.title
         self.user = Path(environ.get("HOME") or Path.home())
         self.search_path = environ.get("PATH", "")
         self.variables = {
@@ -126,8 +127,13 @@ class EditorSetup(ABC):
         return Path(self.variables.get(variable, default))
 
     def hooks(self, daemon: Daemon) -> list[Entry]:
-        groups = hook_entries(self.name, daemon.home)
-        return [Entry("hook", ("hooks", event), group) for event, [group] in groups.items()]
+        handler = {"type": "command", "command": hook_command(self.name, daemon.home)}
+        entries = []
+        for event, moment in self.editor.events.items():
+            timeout = (3 if moment == "end" else 5) * self.timeout_unit
+            group = {"hooks": [handler | {"timeout": timeout}]}
+            entries.append(Entry("hook", ("hooks", event), group))
+        return entries
 
     @property
     def desktop_settings(self) -> Path:

@@ -5,15 +5,15 @@ A URL would need the token in the file, and could not escape a project's path.
 
 from pathlib import Path
 
+from forestay.agents.vscode import VSCode
 from forestay.install.editors.setup import EXCEPTIONS, WORKSPACE, Daemon, EditorSetup, server, skill
 from forestay.install.files.edits import Target
 from forestay.install.links import Link, with_line
 
 
 class Setup(EditorSetup):
-    name = "vscode"
+    editor = VSCode()
     program = "code"
-    title = "VS Code"
     moved_by = ("XDG_CONFIG_HOME", "VSCODE_PORTABLE", "COPILOT_HOME")
 
     @property

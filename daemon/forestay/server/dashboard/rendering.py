@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from starlette.responses import HTMLResponse
 
+from forestay.agents.known import EDITORS
 from forestay.base.settings import DAY, HOUR, MINUTE
 from forestay.base.text import iso_time, plural, shorten
 
@@ -25,13 +26,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
 }
-_EDITORS = {
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini CLI",
-    "opencode": "OpenCode",
-    "cursor": "Cursor",
-    "vscode": "VS Code",
+_TITLES = {name: editor.title for name, editor in EDITORS.items()} | {
     "cli": "Command line",
     "dashboard": "Dashboard",
     "chat": "Imported chats",
@@ -99,7 +94,7 @@ def _environment() -> "Environment":
     environment.filters.update(
         compact=compact,
         duration=duration,
-        editor=lambda client: _EDITORS.get(client or "", client),
+        editor=lambda client: _TITLES.get(client or "", client),
         epoch=lambda text: datetime.fromisoformat(text).timestamp(),
         iso=iso_time,
         local_time=local_time,

@@ -6,6 +6,8 @@ from typing import Any
 from mcp import types
 from mcp.server import ServerRequestContext
 
+from forestay.agents.known import EDITORS
+
 _ROOTS = "roots"
 _FIRST_REVISION_WITH_QUESTIONS = "2026-07-28"
 
@@ -13,13 +15,12 @@ _FIRST_REVISION_WITH_QUESTIONS = "2026-07-28"
 def project(
     context: ServerRequestContext[Any, Any], params: types.InputResponseRequestParams
 ) -> str | None:
-    """Return the client's first root, or the git root that Codex sends with each call."""
+    """Return the client's first root, or the folder that it names with each call."""
     answer = (params.input_responses or {}).get(_ROOTS)
     if isinstance(answer, types.ListRootsResult) and answer.roots:
         return str(answer.roots[0].uri)
-    turn = (context.meta or {}).get("x-codex-turn-metadata")
-    workspaces = turn.get("workspaces") if isinstance(turn, dict) else None
-    return next(iter(workspaces), None) if isinstance(workspaces, dict) else None
+    named = (editor.mcp_project(context.meta or {}) for editor in EDITORS.values())
+    return next(filter(None, named), None)
 
 
 def ask_roots(
@@ -37,5 +38,5 @@ def ask_roots(
 
 def tool_use_id(meta: Mapping[str, Any]) -> str | None:
     """Return the id under which the client's hooks announce this same call."""
-    found = meta.get("claudecode/toolUseId") or meta.get("callId")
-    return found if isinstance(found, str) else None
+    ids = (meta.get(editor.mcp_call_id) for editor in EDITORS.values() if editor.mcp_call_id)
+    return next((each for each in ids if each and isinstance(each, str)), None)

@@ -7,7 +7,7 @@ events say which tools ran.
 import re
 
 from forestay.agents.events import digest
-from forestay.agents.tools import ToolCall, decoded, plain_text, tool_call
+from forestay.agents.tools import ToolCall, Tools, decoded, plain_text, tool_call
 from forestay.agents.transcripts.fields import Record, blocks, mapping, string, texts, timestamp
 from forestay.agents.transcripts.reader import Reader, with_exit_code
 
@@ -26,8 +26,6 @@ _ECHOES_REMEMBERED = 8
 
 
 class CodexReader(Reader):
-    client = "codex"
-
     @staticmethod
     def recognises(record: Record) -> bool:
         wrapped = isinstance(record.get("payload"), dict) and "type" in record
@@ -100,7 +98,7 @@ class CodexReader(Reader):
             call = tool_call("web_search", item.get("action"))
             self._emit("call", self._chained(call.text), call.text, call_id, call)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-            call = _requested_call(item)
+            call = _requested_call(self.editor.tools, item)
             if call.name not in _SCRIPT_TOOLS:
                 self._call(self._named(call_id), call_id, call)
             else:
@@ -172,11 +170,11 @@ def _own_texts(message: Record) -> list[str]:
     return texts(content)
 
 
-def _requested_call(item: Record) -> ToolCall:
+def _requested_call(tools: Tools, item: Record) -> ToolCall:
     name, namespace = string(item.get("name")) or "shell", string(item.get("namespace"))
     if namespace.startswith("mcp__"):
         name = f"{namespace.rstrip('_')}__{name}"
-    return tool_call(name, item.get("arguments") or item.get("input") or item.get("action"))
+    return tools.call(name, item.get("arguments") or item.get("input") or item.get("action"))
 
 
 def _tool_run(item: Record) -> tuple[ToolCall, str, bool] | None:

@@ -1,14 +1,12 @@
 """OpenCode: what `opencode export` prints, a session's `info` and its messages with their parts."""
 
 from forestay.agents.events import digest
-from forestay.agents.tools import plain_text, tool_call
+from forestay.agents.tools import plain_text
 from forestay.agents.transcripts.fields import Record, mapping, mappings, string, texts, timestamp
 from forestay.agents.transcripts.reader import Reader, with_exit_code
 
 
 class OpenCodeReader(Reader):
-    client = "opencode"
-
     @staticmethod
     def recognises(record: Record) -> bool:
         info = mapping(record.get("info"))
@@ -48,7 +46,7 @@ class OpenCodeReader(Reader):
         run, call_id = mapping(part.get("state")), string(part.get("callID"))
         if run.get("status") not in ("completed", "error"):
             return
-        call = tool_call(string(part.get("tool")), run.get("input"))
+        call = self.editor.tools.call(string(part.get("tool")), run.get("input"))
         output = plain_text(run.get("output") or run.get("error"))
         output, failed = with_exit_code(output, mapping(run.get("metadata")).get("exit"))
         name = digest(message_name, call_id, call.text)

@@ -1,5 +1,6 @@
 """Claude Code: one record a line, each with a uuid that a fork's copy keeps."""
 
+from forestay.agents.editor import Editor
 from forestay.agents.events import digest
 from forestay.agents.transcripts.fields import Record, blocks, mapping, string, texts, timestamp
 from forestay.agents.transcripts.reader import Reader, State
@@ -14,10 +15,8 @@ _SUMMARY_OPENING = "This session is being continued from a previous conversation
 
 
 class ClaudeReader(Reader):
-    client = "claude"
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+    def __init__(self, editor: Editor, state: State) -> None:
+        super().__init__(editor, state)
         self._agent_of: dict[str, str] = {}
 
     @staticmethod

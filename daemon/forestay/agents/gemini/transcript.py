@@ -1,10 +1,14 @@
 """Gemini CLI: one document, or in newer versions lines in which a repeated id is an update."""
 
 import re
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 
+from forestay.agents.editor import Editor
 from forestay.agents.events import digest
-from forestay.agents.notices import without_injections
-from forestay.agents.tools import plain_text, tool_call
+from forestay.agents.notices import Notices
+from forestay.agents.tools import plain_text
 from forestay.agents.transcripts.fields import Record, mapping, mappings, string, texts, timestamp
 from forestay.agents.transcripts.reader import Reader, State
 
@@ -16,10 +20,8 @@ _PROCESS_GROUP = re.compile(r"\nProcess Group PGID: \S+$")
 
 
 class GeminiReader(Reader):
-    client = "gemini"
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+    def __init__(self, editor: Editor, state: State) -> None:
+        super().__init__(editor, state)
         self._held: Record | None = None
         self._rewriting_until: float | None = None
 
@@ -46,6 +48,14 @@ class GeminiReader(Reader):
         self.finish()
         self._rewriting_until = None
         return not record.keys().isdisjoint(("$set", "$patch", "$rewindTo", "sessionId"))
+
+    def folder(self, path: Path, known: list[str]) -> str:
+        # The records hold only a hash of the folder. A file beside `chats` may name it.
+        with suppress(OSError):
+            marker = path.parent.parent / ".project_root"
+            known = [*known, marker.read_text("utf-8", "replace").strip()]
+        wanted = self.state.folder_hash
+        return next((each for each in known if sha256(each.encode()).hexdigest() == wanted), "")
 
     def finish(self) -> None:
         if held := self._release():
@@ -87,8 +97,9 @@ class GeminiReader(Reader):
         if status not in ("success", "error", "cancelled") and not call.get("result"):
             return
         responses = [mapping(part.get("functionResponse")) for part in mappings(call.get("result"))]
-        output, failed = tool_output([response.get("response") for response in responses])
-        made = tool_call(string(call.get("name")), call.get("args"))
+        content = [response.get("response") for response in responses]
+        output, failed = tool_output(content, self.editor.notices)
+        made = self.editor.tools.call(string(call.get("name")), call.get("args"))
         failed = status in ("error", "cancelled") or (failed and made.action == "shell")
         self._call(message_name + call_id, call_id, made)
         self._result(message_name + call_id, call_id, output, failed)
@@ -97,9 +108,9 @@ class GeminiReader(Reader):
         return digest(self.state.session, message.get("id") or message)
 
 
-def tool_output(content: object) -> tuple[str, bool]:
+def tool_output(content: object, notices: Notices) -> tuple[str, bool]:
     """A tool's own output, and whether it reports a failed command."""
-    text = without_injections(plain_text(content))
+    text = notices.without_injections(plain_text(content))
     text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     return _PROCESS_GROUP.sub("", text), bool(_EXIT_CODE.search(text))
 

@@ -1,0 +1,101 @@
+"""What Forestay needs to know about an editor. Each editor overrides what it does differently."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from forestay.agents.hooks.model import Hook, Moment, Reply
+from forestay.agents.notices import Notices
+from forestay.agents.tools import ToolCall, Tools, plain_text
+from forestay.agents.transcripts.fields import Record, string
+from forestay.base.text import compact_json
+
+if TYPE_CHECKING:
+    from forestay.agents.transcripts.lines import Line
+    from forestay.agents.transcripts.reader import Reader
+
+StoredSession = Callable[[], Iterator["Line"]]
+
+USUAL_EVENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before_tool",
+    "PostToolUse": "after_tool",
+    "PreCompact": "before_compaction",
+    "PostCompact": "after_compaction",
+    "SubagentStart": "start",
+    "SubagentStop": "stop",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+
+
+class Editor:
+    """An editor's vocabulary and traits. The defaults are the hook format that most share."""
+
+    name = ""
+    title = ""
+    mcp_name = ""
+    """How it greets an MCP server, if not by its `name`."""
+    mcp_call_id = ""
+    """The key in an MCP call's `_meta` that holds the id which its hooks give that call."""
+    tools = Tools()
+    notices = Notices()
+    reader: "type[Reader] | None" = None
+    database = ""
+    """The name of the file in which it keeps all its sessions, if it has one."""
+
+    events: Mapping[str, Moment] = {}
+    """The hook events that Forestay listens to. It has no hooks if there are none."""
+    hears: tuple[Moment, ...] = ("start", "prompt", "before_tool", "after_tool")
+    """When the text of a reply reaches the agent, or its summarizer."""
+    has_call_ids = True
+    """Whether its hooks name a call as its transcript does. If not, the arguments must match."""
+    reports_failures = True
+    """Whether its hooks show that a command failed."""
+    reports_compactions = True
+    """Whether an event follows a compaction. If not, the transcript is read at every step."""
+    joins_answers = False
+    """Whether the answer at the end of a turn is all of the turn's texts joined."""
+
+    def sent(self, payload: Record) -> bool:
+        """Tell whether a payload that came through another editor's hook is this editor's."""
+        return False
+
+    def normalised(self, payload: Record) -> Record:
+        """Return the payload with its fields under their usual names."""
+        return payload
+
+    def moment(self, event: str, fields: Record) -> Moment | None:
+        """Return what an event means, or None if it says nothing that we use."""
+        if event.startswith("Subagent") and not string(fields.get("agent_id")):
+            return None
+        return self.events.get(event)
+
+    def result(self, call: ToolCall, fields: Record) -> tuple[str, bool]:
+        """Return a tool's output as the model read it, and whether the call failed."""
+        response = fields.get("tool_response")
+        if fields.get("hook_event_name") == "PostToolUseFailure":
+            return plain_text(fields.get("error")), True
+        if not isinstance(response, dict):
+            return plain_text(response), False
+        shown: object = response
+        if "content" in response:
+            shown = response["content"] or response.get("structuredContent")
+        return plain_text(shown), bool(response.get("isError"))
+
+    def reply(self, hook: Hook, reply: Reply) -> str:
+        """Return what the hook prints."""
+        fields = {"additionalContext": reply.text}
+        if reply.denies:
+            fields = {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
+        # Some editors discard the whole output if it holds a key that they do not know.
+        return compact_json({"hookSpecificOutput": {"hookEventName": hook.name, **fields}})
+
+    def mcp_project(self, meta: Mapping[str, Any]) -> str | None:
+        """Return the folder that an MCP call's `_meta` names."""
+        return None
+
+    def stored_sessions(self, path: Path) -> list[StoredSession]:
+        """List a way to read each session in its `database`. Any other file holds none."""
+        return []

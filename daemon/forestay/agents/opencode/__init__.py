@@ -1,0 +1,32 @@
+"""OpenCode. It has no command hooks, so `plugin.js` sends its events in the usual format."""
+
+from functools import partial
+from pathlib import Path
+
+from forestay.agents.editor import USUAL_EVENTS, Editor, StoredSession
+from forestay.agents.notices import Notices
+from forestay.agents.opencode.transcript import OpenCodeReader
+from forestay.agents.tools import ToolCall, Tools
+from forestay.agents.transcripts.fields import Record
+from forestay.agents.transcripts.reader import with_exit_code
+
+
+class OpenCode(Editor):
+    name = "opencode"
+    title = "OpenCode"
+    tools = Tools(arguments={"patchText": "patch"})
+    notices = Notices(boilerplate=("Continue if you have next steps",))
+    reader = OpenCodeReader
+    database = "opencode.db"
+    events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool", "AssistantMessage": "answer"}
+    hears = (*Editor.hears, "before_compaction")
+
+    def result(self, call: ToolCall, fields: Record) -> tuple[str, bool]:
+        output, failed = super().result(call, fields)
+        output, bad_exit = with_exit_code(output, fields.get("exit_code"))
+        return output, failed or bad_exit
+
+    def stored_sessions(self, path: Path) -> list[StoredSession]:
+        from forestay.agents.opencode import database  # A hook should not wait for sqlite3.
+
+        return [partial(database.read_session, path, id) for id in database.stored_sessions(path)]
