@@ -82,3 +82,12 @@ async def test_the_conversation_is_whole(call):
     assert len((await call("context_search", query="neap"))["hits"]) == 2
     assert [hit["target"] for hit in captured["hits"]] == ["samples/a.csv"]
     assert len(captured["receipts"][0]["dropped"]) == 3
+
+
+async def test_its_records_are_still_found_and_erased(call):
+    for query, kind in {"Metres": "decision", "source": "note", "Leap years": "handoff"}.items():
+        hits = (await call("context_search", query=query))["hits"]
+        hit = next(hit for hit in hits if hit["kind"] == kind)
+        await call("forget", id=hit["id"])
+        left = (await call("context_search", query=query))["hits"]
+        assert hit["id"] not in {each["id"] for each in left}

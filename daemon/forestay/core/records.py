@@ -32,6 +32,15 @@ def place(scope: Scope, table: str, made_at: float) -> float:
     return max(made_at, last or 0) if made_at == scope.now else made_at
 
 
+def erase_record(scope: Scope, table: str, record_id: str) -> sqlite3.Row | None:
+    """Delete a record for good, and return its row."""
+    query = f"DELETE FROM {table} WHERE project_id = ? AND id = ? RETURNING *"
+    row: sqlite3.Row | None = scope.tx.execute(query, (scope.project_id, record_id)).fetchone()
+    if row:
+        add_tombstone(scope, record_id)
+    return row
+
+
 def add_tombstone(scope: Scope, record_id: str) -> None:
     """Keep an import from bringing back a record that was erased or retired."""
     scope.tx.execute(

@@ -1,15 +1,11 @@
 """Every operation, resource and job, gathered from the features' `operations` modules."""
 
-import importlib
-import pkgutil
-from collections.abc import Iterator
 from functools import cache
-from importlib.util import find_spec
-from types import ModuleType
+from importlib import import_module
 from typing import TypeVar
 
-from forestay import features
 from forestay.core.operation import Job, Operation, Resource
+from forestay.features import declarations
 
 T = TypeVar("T")
 
@@ -48,16 +44,5 @@ def jobs() -> dict[str, Job]:
 
 
 def _declared(kind: type[T]) -> list[T]:
-    return [
-        value for module in _modules() for value in vars(module).values() if isinstance(value, kind)
-    ]
-
-
-def _modules() -> Iterator[ModuleType]:
-    for feature in pkgutil.iter_modules(features.__path__, f"{features.__name__}."):
-        if not find_spec(name := f"{feature.name}.operations"):
-            continue
-        yield (module := importlib.import_module(name))
-        for part in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}."):
-            yield importlib.import_module(part.name)
-    yield importlib.import_module("forestay.server.status")
+    modules = [*declarations.modules("operations"), import_module("forestay.server.status")]
+    return [each for module in modules for each in vars(module).values() if isinstance(each, kind)]

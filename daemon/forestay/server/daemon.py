@@ -15,6 +15,7 @@ from forestay.core.clock import Clock
 from forestay.core.database import open_database
 from forestay.core.runtime import Runtime
 from forestay.features.projects.locating import Locator
+from forestay.features.search.index import install_triggers
 from forestay.server import api, context_files, dashboard, hooks
 from forestay.server.authentication import Authentication
 from forestay.server.limits import LimitedHttpProtocol
@@ -40,6 +41,7 @@ async def running(
         database = await stack.enter_async_context(open_database(home))
         runtime = Runtime(home, settings, clock, database, Locator(), listeners.port)
         stack.push_async_callback(runtime.aclose)
+        await install_triggers(database)
         await stack.enter_async_context(_run_workers(runtime))
         routes = await stack.enter_async_context(mcp.open_routes(runtime))
         routes += [*hooks.routes(runtime), *api.routes(runtime), *dashboard.routes(runtime)]

@@ -1,6 +1,6 @@
 from forestay.core.scope import Caller
-from forestay.features.plan import records
 from forestay.features.plan.store import boundaries, changes
+from forestay.features.transfer import records
 from tests.features.plan.samples import (
     KNOTS,
     add_rule,

@@ -1,4 +1,5 @@
-from forestay.features.plan import lifecycle, records
+from forestay.features.plan import lifecycle
+from forestay.features.transfer import records
 from tests.features.plan.samples import (
     KNOTS,
     TIDES,

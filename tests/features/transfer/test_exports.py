@@ -115,7 +115,7 @@ async def test_what_was_forgotten_does_not_come_back(app, repo, load, export, tm
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "export format 2"),
+        ('"version": 1', '"version": 3', "export format 3"),
         ('"version": 1', '"version": "1"', "`version` should be a whole number"),
         ('"severity":"error"', '"severity":"dire"', "`records.rules[0].severity`"),
         ("\n]\n}\n", "", "the file ends too early"),

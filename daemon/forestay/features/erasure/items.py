@@ -1,27 +1,28 @@
 """Takes an item out of every table that holds or quotes it."""
 
 from forestay.core.scope import Scope
-from forestay.features.capture.erasure import unquote_message
 from forestay.features.context.store import erasure as messages
-from forestay.features.notes import store as notes
-from forestay.features.plan.lifecycle import erase_decision
+from forestay.features.declarations import stored_kinds
 
 
 def erase_item(scope: Scope, item_id: str) -> str | None:
-    """What kind of item it was, or None if the project has none by that id."""
-    if erased := messages.forget(scope.tx, scope.project_id, item_id):
-        _unquote(scope, erased)
-        return "checkpoint" if erased.originals[0][1].kind == "checkpoint" else "message"
-    return "decision" if erase_decision(scope, item_id) else notes.erase(scope, item_id)
+    """Erase an item and return the name of its kind, or None if the project has no such id."""
+    for kind in stored_kinds():
+        if kind.erase and (item := kind.erase(scope, item_id)) is not None:
+            _unquote(scope, item)
+            return kind.name
+    return None
 
 
 def purge_some_cuts(scope: Scope, before: float) -> int:
-    """How many went. Call again until none does."""
+    """Erase a batch of old cuts, and count them. Call it again until it returns 0."""
     erased = messages.purge_cuts(scope.tx, scope.project_id, before)
-    _unquote(scope, erased)
+    for _, original in erased.originals:
+        _unquote(scope, original)
     return erased.cut_count
 
 
-def _unquote(scope: Scope, erased: messages.Erased) -> None:
-    for session_id, original in erased.originals:
-        unquote_message(scope, session_id, original)
+def _unquote(scope: Scope, item: object) -> None:
+    for kind in stored_kinds():
+        if kind.unquote:
+            kind.unquote(scope, item)

@@ -16,6 +16,7 @@ from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, job, operation
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Scope
+from forestay.features.declarations import stored_kinds
 from forestay.features.erasure import retention, store
 from forestay.features.erasure.items import erase_item
 from forestay.features.erasure.scrub import back_up, scrub
@@ -57,9 +58,10 @@ async def forget(call: Call, args: Item) -> Forgotten:
 
     def erase(scope: Scope) -> str:
         if not (kind := erase_item(scope, args.id)):
+            *names, last = (each.name for each in stored_kinds() if each.erase)
             raise ForestayError(
                 "not_found",
-                f"{scope.checkout.root} has no message, checkpoint, decision, note or handoff "
+                f"{scope.checkout.root} has no {', '.join(names)} or {last} "
                 f"{shorten(args.id, 80)!r}. `forestay search` shows ids. For a rule or a "
                 "constraint, use amend_plan.",
             )

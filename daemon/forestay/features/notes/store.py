@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from forestay.base.text import compact_json
-from forestay.core.records import add_tombstone, has_tombstone, newest_first, place
+from forestay.core.records import erase_record, has_tombstone, newest_first, place
 from forestay.core.scope import Scope
 from forestay.features.notes.model import Handoff, HandoffKind, Note
 
@@ -30,10 +30,7 @@ def add_note(scope: Scope, note: Note) -> bool:
 def notes(scope: Scope, start: str | None = None, tag: str | None = None) -> Iterator[Note]:
     """List the notes, newest first."""
     rows = newest_first(scope, "notes", start, "tag = ifnull(?, tag) COLLATE NOCASE", tag)
-    for row in rows:
-        yield Note(
-            id=row["id"], timestamp=row["created_at"], tag=row["tag"], content=row["content"]
-        )
+    return map(_note, rows)
 
 
 def count_notes(scope: Scope) -> int:
@@ -96,15 +93,21 @@ def drop_automatic_handoff(scope: Scope, session: str) -> None:
     )
 
 
-def erase(scope: Scope, record_id: str) -> str | None:
-    """Delete a note or a handoff for good, and say which it was."""
-    for kind, table in (("note", "notes"), ("handoff", "handoffs")):
-        if scope.tx.execute(
-            f"DELETE FROM {table} WHERE project_id = ? AND id = ?", (scope.project_id, record_id)
-        ).rowcount:
-            add_tombstone(scope, record_id)
-            return kind
-    return None
+def all_handoffs(scope: Scope) -> list[Handoff]:
+    """List the handoffs of every checkout, oldest first."""
+    return list(map(_handoff, newest_first(scope, "handoffs")))[::-1]
+
+
+def erase_note(scope: Scope, note_id: str) -> Note | None:
+    return _note(row) if (row := erase_record(scope, "notes", note_id)) else None
+
+
+def erase_handoff(scope: Scope, handoff_id: str) -> Handoff | None:
+    return _handoff(row) if (row := erase_record(scope, "handoffs", handoff_id)) else None
+
+
+def _note(row: sqlite3.Row) -> Note:
+    return Note(**row, timestamp=row["created_at"])
 
 
 def _handoff(row: sqlite3.Row) -> Handoff:

@@ -6,7 +6,15 @@ from forestay.base.text import one_line, shorten
 from forestay.core.records import add_tombstone
 from forestay.core.scope import Scope
 from forestay.features.plan import focus
-from forestay.features.plan.model import Archive, Constraint, Milestone, Phase, Plan, Snapshot
+from forestay.features.plan.model import (
+    Archive,
+    Constraint,
+    Decision,
+    Milestone,
+    Phase,
+    Plan,
+    Snapshot,
+)
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
 
 _MOST_LISTED = 20
@@ -93,8 +101,8 @@ def keep(scope: Scope, contents: Snapshot, reason: str) -> Archive:
     return archive
 
 
-def erase_decision(scope: Scope, decision_id: str) -> bool:
-    """Delete a decision for good, archived copies included. False if there is none."""
+def erase_decision(scope: Scope, decision_id: str) -> Decision | None:
+    """Delete a decision for good, archived copies included, and return it."""
     live = decisions.remove(scope, decision_id)
     archived = archives.remove_decision(scope, decision_id)
     if live or archived:

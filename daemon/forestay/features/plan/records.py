@@ -1,4 +1,4 @@
-"""A project's plan and notes as one value, to move them out and in with their ids and times."""
+"""Exports and imports a project's plan, constraints, amendments and archives."""
 
 from dataclasses import replace
 
@@ -7,11 +7,9 @@ from pydantic import Field
 from forestay.core.models import CamelResult
 from forestay.core.records import add_tombstone, has_tombstone
 from forestay.core.scope import Scope
-from forestay.features.notes import store as notes
-from forestay.features.notes.model import Handoff, Note
 from forestay.features.plan import focus, lifecycle
-from forestay.features.plan.model import Archive, Change, Constraint, Decision, Plan, Rule, Snapshot
-from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
+from forestay.features.plan.model import Archive, Change, Constraint, Plan, Rule, Snapshot
+from forestay.features.plan.store import archives, boundaries, changes, plans
 from forestay.features.projects.store import checkouts_of
 
 
@@ -20,21 +18,17 @@ class WholeArchive(Archive):
 
 
 class Records(CamelResult):
-    """Each list is oldest first."""
+    """The plan's part of an export. Each list is oldest first."""
 
     plan: Plan | None = None
     constraints: list[Constraint] = Field(default_factory=list)
     """One whose `plan_id` is set leaves when that plan is replaced."""
-    rules: list[Rule] = Field(default_factory=list)
-    decisions: list[Decision] = Field(default_factory=list)
     amendments: list[Change] = Field(default_factory=list)
     archives: list[WholeArchive] = Field(default_factory=list)
-    notes: list[Note] = Field(default_factory=list)
-    handoffs: list[Handoff] = Field(default_factory=list)
 
 
 def dump(scope: Scope) -> Records:
-    """The whole project. Worktrees do not travel, so their own plans go as archives."""
+    """Gather the records. Worktrees do not travel, so their own plans go as archives."""
     checkouts = [replace(scope, checkout=c) for c in checkouts_of(scope.tx, scope.project_id)]
     if not checkouts:
         return Records()
@@ -47,16 +41,11 @@ def dump(scope: Scope) -> Records:
         if (plan := plans.current(there)) and plan.own:
             reason = f"The plan of the worktree {there.checkout.root.name}"
             kept.append(_as_archive(lifecycle.snapshot(there, plan), plan, reason))
-    handoffs = [handoff for there in checkouts for handoff in list(notes.handoffs(there))[::-1]]
     return Records(
         plan=plans.shared(scope),
         constraints=boundaries.constraints(checkouts[0]),
-        rules=boundaries.rules(scope),
-        decisions=list(decisions.listed(scope))[::-1],
         amendments=list(changes.amendments(scope))[::-1],
         archives=kept,
-        notes=list(notes.notes(scope))[::-1],
-        handoffs=sorted(handoffs, key=lambda handoff: handoff.timestamp),
     )
 
 
@@ -72,7 +61,7 @@ def load(scope: Scope, records: Records) -> dict[str, int]:
     ]
     bound = [c for c in records.constraints if records.plan and c.plan_id]
     added = {"plans": 0, "constraints": 0, "archives": 0}
-    added["constraints"] += sum(_add_boundary(scope, constraint) for constraint in lasting)
+    added["constraints"] += sum(add_boundary(scope, constraint) for constraint in lasting)
     if (plan := records.plan) and not _was_loaded(scope, plan):
         # The mark stays when the plan is replaced or reset, so that it arrives only once.
         add_tombstone(scope, plan.id)
@@ -84,20 +73,15 @@ def load(scope: Scope, records: Records) -> dict[str, int]:
             added["plans"] += 1
             added["constraints"] += len(bound)
     added["archives"] += sum(_add_archive(scope, archive) for archive in records.archives)
-    return added | {
-        "rules": sum(_add_boundary(scope, rule) for rule in records.rules),
-        "decisions": sum(decisions.add(scope, decision) for decision in records.decisions),
-        "amendments": sum(changes.add_amendment(scope, change) for change in records.amendments),
-        "notes": sum(notes.add_note(scope, note) for note in records.notes),
-        "handoffs": sum(notes.add_handoff(scope, handoff) for handoff in records.handoffs),
-    }
+    added["amendments"] = sum(changes.add_amendment(scope, each) for each in records.amendments)
+    return added
 
 
 def _was_loaded(scope: Scope, plan: Plan) -> bool:
     return plans.exists(scope, plan.id) or has_tombstone(scope, plan.id)
 
 
-def _add_boundary(scope: Scope, item: Constraint | Rule) -> bool:
+def add_boundary(scope: Scope, item: Constraint | Rule) -> bool:
     if boundaries.exists(scope, item) or has_tombstone(scope, item.id):
         return False
     boundaries.save(scope, item)

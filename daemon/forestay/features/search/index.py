@@ -1,7 +1,4 @@
-"""The search index. Triggers queue each new row, and unindex each erased one at once.
-
-This is the one place that reads other features' tables: the index is a view of them.
-"""
+"""Keeps the search index. Triggers queue each new row, and unindex each erased one at once."""
 
 import math
 import time
@@ -12,26 +9,24 @@ from typing import NamedTuple
 
 from forestay.base.text import compact_json
 from forestay.core.database import Database
-from forestay.features.search.model import Kind, SearchItem
+from forestay.core.kinds import Index
+from forestay.features.declarations import stored_kinds
+from forestay.features.search.model import SearchItem
 from forestay.features.search.words import extra_terms
 
-_PROJECT_SHIFT, _SOURCE_SHIFT = 42, 40
-_ROW_MASK = (1 << _SOURCE_SHIFT) - 1
+_PROJECT_SHIFT, _KIND_SHIFT = 42, 36
+_ROW_MASK = (1 << _KIND_SHIFT) - 1
 _BATCH_ROWS, _BATCH_CHARS = 400, 200_000
 _MERGE_PAGES = 500
 _PENDING = (
     "FROM search_entries e INDEXED BY search_pending WHERE e.extra IS NULL AND e.id BETWEEN ? AND ?"
 )
 _TEXT = f"coalesce(e.body, (SELECT content FROM messages WHERE id = e.id & {_ROW_MASK}))"
-_RECORDS: dict[int, tuple[Kind, str]] = {
-    1: ("decision", "SELECT id, created_at, superseded_by FROM decisions WHERE seq = ?"),
-    2: ("note", "SELECT id, created_at, NULL FROM notes WHERE seq = ?"),
-    3: ("handoff", "SELECT id, created_at, NULL FROM handoffs WHERE seq = ?"),
-}
+_INDEXES = {kind.search.number: (kind.name, kind.search) for kind in stored_kinds() if kind.search}
 
 
 class IndexRange(NamedTuple):
-    """A range of entries, in which those of one source are in order of arrival."""
+    """A range of entries, in which those of one kind are in order of arrival."""
 
     first: int
     last: int
@@ -60,7 +55,7 @@ def session_range(tx: Connection, project_id: int, session_row: int) -> IndexRan
 
 
 def is_message(entry: int) -> bool:
-    return _source(entry) == 0
+    return _kind_number(entry) == 0
 
 
 def has_pending(tx: Connection, span: IndexRange) -> bool:
@@ -118,30 +113,65 @@ def entry_matches(tx: Connection, entry: int, match: str) -> bool:
     return tx.execute(query, (match, entry)).fetchone() is not None
 
 
-def document(tx: Connection, entry: int) -> SearchItem:
-    if not is_message(entry):
-        kind, query = _RECORDS[_source(entry)]
-        public_id, at, successor = tx.execute(query, (entry & _ROW_MASK,)).fetchone()
-        (body,) = tx.execute("SELECT body FROM search_entries WHERE id = ?", (entry,)).fetchone()
-        return SearchItem(kind, public_id, body, at, superseded_by=successor)
-    public_id, text, at, cut, session_id, message_kind = tx.execute(
-        "SELECT m.public_id, content, ts, cut_id, s.public_id, kind"
-        " FROM messages m JOIN sessions s ON s.id = m.session_id WHERE m.id = ?",
-        (entry & _ROW_MASK,),
-    ).fetchone()
-    kind = "checkpoint" if message_kind == "checkpoint" else "message"
-    return SearchItem(kind, public_id, text, at, cut is not None, session_id, message_kind)
+def item(tx: Connection, entry: int) -> SearchItem:
+    return _items(tx, _kind_number(entry), "rowid = ?", entry & _ROW_MASK)[0]
 
 
-def decision(tx: Connection, project_id: int, decision_id: str) -> SearchItem | None:
-    query = "SELECT seq FROM decisions WHERE project_id = ? AND id = ?"
-    row = tx.execute(query, (project_id, decision_id)).fetchone()
-    entry = row and project_id << _PROJECT_SHIFT | 1 << _SOURCE_SHIFT | row["seq"]
-    return document(tx, entry) if entry else None
+def find(tx: Connection, project_id: int, kind: str, item_id: str) -> SearchItem | None:
+    number = next(number for number, (name, _) in _INDEXES.items() if name == kind)
+    return next(iter(_items(tx, number, "project_id = ? AND id = ?", project_id, item_id)), None)
 
 
-def _source(entry: int) -> int:
-    return entry >> _SOURCE_SHIFT & 3
+def _items(tx: Connection, number: int, condition: str, *values: object) -> list[SearchItem]:
+    name, index = _INDEXES[number]
+    fields = {"kind": f"'{name}'", "id": "id", "at": "created_at", "text": index.text}
+    columns = ", ".join(f"{sql} AS {key}" for key, sql in {**fields, **index.fields}.items())
+    rows = tx.execute(f"SELECT {columns} FROM {index.table} WHERE {condition}", values)
+    return [SearchItem(**row) for row in rows]
+
+
+def _kind_number(entry: int) -> int:
+    return entry % (1 << _PROJECT_SHIFT) >> _KIND_SHIFT
+
+
+async def install_triggers(database: Database) -> None:
+    """Write the triggers of each kind that is new or has changed, and queue its rows."""
+    query = "SELECT sql FROM sqlite_schema WHERE type = 'trigger'"
+    present = await database.read(lambda tx: {sql for (sql,) in tx.execute(query)})
+    for number, (_, index) in _INDEXES.items():
+        # A message's text is too large to copy into its entry, so a migration wrote its triggers.
+        if number and not present.issuperset(_triggers(index).values()):
+            await database.write(partial(_install, index))
+
+
+def _install(index: Index, tx: Connection) -> None:
+    for name, sql in _triggers(index).items():
+        tx.execute(f"DROP TRIGGER IF EXISTS {name}")
+        tx.execute(sql)
+    tx.execute(f"DELETE FROM search_entries WHERE (id >> {_KIND_SHIFT}) & 63 = {index.number}")
+    tx.execute(_queueing(index))
+
+
+def _triggers(index: Index) -> dict[str, str]:
+    add = f"{_queueing(index)} AND rowid = new.rowid;"
+    remove = f"DELETE FROM search_entries WHERE id = {_entry_id(index, 'old')};"
+    return {
+        (name := f"search_{index.number}_{event.lower()}"): (
+            f"CREATE TRIGGER {name} AFTER {event} ON {index.table} BEGIN {body} END"
+        )
+        for event, body in {"INSERT": add, "DELETE": remove, "UPDATE": remove + add}.items()
+    }
+
+
+def _queueing(index: Index) -> str:
+    return (
+        f"INSERT INTO search_entries (id, body) SELECT {_entry_id(index, index.table)},"
+        f" {index.text} FROM {index.table} WHERE ({index.where})"
+    )
+
+
+def _entry_id(index: Index, row: str) -> str:
+    return f"({row}.project_id << {_PROJECT_SHIFT}) | {index.number << _KIND_SHIFT} | {row}.rowid"
 
 
 async def catch_up(

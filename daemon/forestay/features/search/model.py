@@ -1,14 +1,12 @@
-"""What a search finds."""
+"""Defines what a search finds."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from forestay.core.models import Result
 
-Kind = Literal["message", "checkpoint", "decision", "note", "handoff"]
-
 
 class SearchItem(NamedTuple):
-    kind: Kind
+    kind: str
     id: str
     text: str
     at: float
@@ -19,7 +17,7 @@ class SearchItem(NamedTuple):
 
 
 class SearchHit(Result):
-    kind: Kind
+    kind: str
     id: str
     excerpt: str
     cut: bool

@@ -31,7 +31,7 @@ def best_documents(
     whole = fold(query.strip())
     scored = []
     for entry, score in scores.items():
-        found = index.document(tx, entry)
+        found = index.item(tx, entry)
         scored.append((score * _boost(found, terms, whole), found.at, entry, found))
     return [found for *_, found in heapq.nlargest(limit, scored)]
 
@@ -43,7 +43,7 @@ def successors_first(tx: Connection, project_id: int, ranked: list[SearchItem]) 
         latest, seen = found, {found.id}
         while latest.superseded_by and latest.superseded_by not in seen:
             seen.add(latest.superseded_by)
-            latest = index.decision(tx, project_id, latest.superseded_by) or latest
+            latest = index.find(tx, project_id, found.kind, latest.superseded_by) or latest
         yield from (latest, found)
 
     return list({each.id: each for found in ranked for each in lineage(found)}.values())

@@ -1,11 +1,12 @@
-"""One whole project as a versioned JSON document, written and read a page at a time."""
+"""Writes and reads a whole project as a versioned JSON document, a page at a time."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from sqlite3 import IntegrityError
+
+from pydantic import ValidationError
 
 from forestay import __version__
 from forestay.agents.transcripts.documents import read_messages
@@ -13,17 +14,17 @@ from forestay.agents.transcripts.fields import Record, mapping
 from forestay.base.errors import ForestayError
 from forestay.base.files import write_atomically
 from forestay.base.text import compact_json, iso_time
+from forestay.core.kinds import Pages
 from forestay.core.models import Result
 from forestay.core.scope import Scope
-from forestay.features.capture.store import ingestion
-from forestay.features.context.store import archive
-from forestay.features.plan import records
+from forestay.features.declarations import stored_kinds
+from forestay.features.transfer import records
 from forestay.features.transfer.model import Destination, Report
-from forestay.features.transfer.validation import invalid, validated
+from forestay.features.transfer.validation import described, invalid, validated
 
 FORMAT = "forestay-export"
-VERSION = 1
-_SIGHTINGS_PER_PAGE = 500
+VERSION = 2
+_PAGED = [kind.export for kind in stored_kinds() if isinstance(kind.export, Pages)]
 
 
 class Exported(Result):
@@ -31,12 +32,8 @@ class Exported(Result):
     bytes: int
 
 
-class _Sightings(Result):
-    sightings: list[ingestion.Sighting]
-
-
 def write(scope: Scope, path: Path) -> Exported:
-    """One transaction reads it all, so the file is a true snapshot."""
+    """Write the export. One transaction reads it all, so the file is a true snapshot."""
     if not scope.project_id:
         raise ForestayError(
             "not_found",
@@ -59,7 +56,7 @@ def is_export(header: Record) -> bool:
 
 
 async def load(path: Path, header: Record, to: Destination, report: Report) -> AsyncIterator[int]:
-    """Yields the bytes read after each page. If it is cut short, the next import finishes it."""
+    """Import an export, and yield the bytes read after each page. A second run resumes it."""
     version = header.get("version")
     if type(version) is not int or version < 1:
         raise invalid(path, "`version` should be a whole number")
@@ -85,7 +82,7 @@ async def load(path: Path, header: Record, to: Destination, report: Report) -> A
 
 
 def _document(scope: Scope) -> Iterator[str]:
-    """Each field and each page has a line to itself."""
+    """Yield the export's text, with each field and each page on a line of its own."""
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -98,27 +95,20 @@ def _document(scope: Scope) -> Iterator[str]:
     for key, value in header.items():
         yield f'"{key}": {compact_json(value)},\n'
     yield '"history": ['
-    for number, page in enumerate(_pages(scope)):
+    for number, page in enumerate(page for kind in _PAGED for page in kind.dump(scope)):
         yield f"{',' if number else ''}\n{compact_json(page)}"
     yield "\n]\n}\n"
 
 
-def _pages(scope: Scope) -> Iterator[Record]:
-    yield from archive.dump(scope.tx, scope.project_id)
-    sightings = ingestion.hook_sightings(scope.tx, scope.project_id)
-    while page := list(islice(sightings, _SIGHTINGS_PER_PAGE)):
-        yield {"type": "sightings", "sightings": [sighting._asdict() for sighting in page]}
-
-
 def _load_page(page: Record, place: str, scope: Scope) -> tuple[str | None, int]:
-    """The page's session, unless it is a subagent's, and how many messages were added."""
-    tx, project = scope.tx, scope.project_id
-    if page.get("type") == "sightings":
-        for sighting in validated(_Sightings, page, place).sightings:
-            ingestion.add_sighting(tx, project, sighting)
-        return None, 0
+    """Hand a page to the kind that wrote it. Return its session, and the messages added."""
+    owner = next((kind for kind in _PAGED if page.get("type") in kind.types), None)
+    if owner is None:
+        raise invalid(place, "`type` names no known kind of page")
     try:
-        return archive.load(tx, project, scope.checkout.id, page, scope.now)
+        return owner.load(scope, page)
+    except ValidationError as error:
+        raise invalid(place, described(error)) from None
     except ForestayError as error:
         raise ForestayError(error.code, f"{place}: {error.message}") from None
     except IntegrityError:

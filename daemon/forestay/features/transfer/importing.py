@@ -13,8 +13,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id
 from forestay.base.text import well_formed
 from forestay.core.runtime import Runtime
-from forestay.features.plan import records
-from forestay.features.transfer import exports, north_star, transcripts
+from forestay.features.transfer import exports, north_star, records, transcripts
 from forestay.features.transfer.model import Destination, Report
 from forestay.features.transfer.sources import Source, looks_like_json, sources
 

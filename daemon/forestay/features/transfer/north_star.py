@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic import BaseModel
+
 from forestay.agents.events import digest
 from forestay.agents.transcripts.documents import read_value
 from forestay.agents.transcripts.fields import Record, mapping
@@ -13,7 +15,8 @@ from forestay.core import models
 from forestay.features.notes import model as notes
 from forestay.features.plan import focus
 from forestay.features.plan.model import Archive, Constraint, Decision, Plan, Rule, Snapshot
-from forestay.features.plan.records import Records, WholeArchive
+from forestay.features.plan.records import WholeArchive
+from forestay.features.transfer.records import Records
 from forestay.features.transfer.validation import invalid, validated
 
 R = TypeVar("R", bound=models.Record)
@@ -27,8 +30,8 @@ def is_folder(path: Path) -> bool:
     return path.name == FOLDER or any((path / name).is_file() for name in _OWN_FILES)
 
 
-def read(folder: Path) -> Records:
-    """All of it or an error, so that a damaged file never leaves half an import behind."""
+def read(folder: Path) -> BaseModel:
+    """Read all the records or fail, so that a damaged file never leaves half an import."""
     current = _snapshot(folder)
     archives = sorted(filter(Path.is_dir, folder.glob("archives/*")))
     return Records(
@@ -68,7 +71,7 @@ def _archive(folder: Path) -> WholeArchive:
 
 
 def _notes(folder: Path) -> list[notes.Note]:
-    """Writers that raced lost notes from the JSON file which its Markdown twin still has."""
+    """Read the notes from both files, since the JSON one can lack some of the Markdown one."""
     found = _listed(notes.Note, folder / "scratchpad.json", "entries")
     known = {(note.timestamp, note.tag, *note.content.split()) for note in found}
     path = folder / "scratchpad.md"
@@ -87,7 +90,7 @@ def _markdown_entries(path: Path) -> Iterator[Record]:
 
 
 def _listed(model: type[R], path: Path, key: str | None) -> list[R]:
-    """The server wraps a list under `key`, and its `init` command does not. No key: one record."""
+    """Read a list, bare or under `key`. Without a key, the file holds one record."""
     stored = _value(path)
     if stored is None:
         return []
@@ -106,7 +109,7 @@ def _each(model: type[R], holder: Record, key: str, path: Path) -> list[R]:
 
 
 def _with_id(record: object) -> object:
-    """An id that is the same at every import, for a record that has none."""
+    """Give a record that has no id one that is the same at every import."""
     if not isinstance(record, dict):
         return record
     return {"id": f"ns-{digest(sorted(record.items()))[:12]}"} | record

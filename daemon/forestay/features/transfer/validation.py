@@ -13,18 +13,18 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def validated(model: type[M], value: object, path: Path | str, place: str = "") -> M:
-    """`value` as a `model`, without secrets. `place` says where in the file it stands."""
+    """Read `value` as a `model`, without secrets. `place` says where in the file it is."""
     try:
         return model.model_validate(_without_secrets(value, JSON_DEPTH))
     except ValidationError as error:
-        raise invalid(path, _described(error, place)) from None
+        raise invalid(path, described(error, place)) from None
 
 
 def invalid(path: Path | str, cause: str) -> ForestayError:
     return ForestayError("invalid", f"{path}: {cause}. Mend the file and import it again.")
 
 
-def _described(error: ValidationError, place: str) -> str:
+def described(error: ValidationError, place: str = "") -> str:
     problem = error.errors()[0]
     place += "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in problem["loc"])
     cause = problem["msg"].removeprefix("Value error, ").rstrip(".")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from forestay.base.text import compact_json
 from forestay.core.records import newest_first, place
 from forestay.core.scope import Scope
-from forestay.features.plan.model import FROM_STORE, Archive, Snapshot
+from forestay.features.plan.model import FROM_STORE, Archive, Decision, Snapshot
 
 
 def add(scope: Scope, archive: Archive, snapshot: Snapshot) -> bool:
@@ -49,18 +49,19 @@ def snapshot_of(scope: Scope, archive_id: str) -> Snapshot | None:
     return Snapshot.model_validate_json(row[0], context=FROM_STORE) if row else None
 
 
-def remove_decision(scope: Scope, decision_id: str) -> bool:
-    """Take a decision out of every archive. True if one held it."""
+def remove_decision(scope: Scope, decision_id: str) -> Decision | None:
+    """Take a decision out of every archive, and return it if one held it."""
     rows = scope.tx.execute(
         "SELECT seq, contents FROM archives WHERE project_id = ? AND instr(contents, ?)",
         (scope.project_id, compact_json(decision_id)),
     ).fetchall()
-    found = False
+    found = None
     for seq, contents in rows:
         snapshot = Snapshot.model_validate_json(contents, context=FROM_STORE)
         kept = [decision for decision in snapshot.decisions if decision.id != decision_id]
         if len(kept) < len(snapshot.decisions):
-            found, snapshot.decisions = True, kept
+            found = next(each for each in snapshot.decisions if each.id == decision_id)
+            snapshot.decisions = kept
             scope.tx.execute(
                 "UPDATE archives SET contents = ?, total_decisions = ? WHERE seq = ?",
                 (_contents(snapshot), len(kept), seq),

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import islice
 
-from forestay.core.records import has_tombstone, newest_first, place
+from forestay.core.records import erase_record, has_tombstone, newest_first, place
 from forestay.core.scope import Scope
 from forestay.features.plan.model import Decision, Impact
 
@@ -72,10 +72,9 @@ def supersede(scope: Scope, old_id: str, new_id: str) -> None:
     )
 
 
-def remove(scope: Scope, decision_id: str) -> bool:
+def remove(scope: Scope, decision_id: str) -> Decision | None:
     """Delete a decision. What it superseded stays so, since forgetting revives no old answer."""
-    query = "DELETE FROM decisions WHERE project_id = ? AND id = ?"
-    return bool(scope.tx.execute(query, (scope.project_id, decision_id)).rowcount)
+    return _decision(row) if (row := erase_record(scope, "decisions", decision_id)) else None
 
 
 def clear(scope: Scope) -> None:

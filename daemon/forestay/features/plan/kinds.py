@@ -1,0 +1,34 @@
+"""Declares plans, rules and decisions as stored kinds."""
+
+from forestay.core.kinds import Index, Records, StoredKind, record_list
+from forestay.features.plan import lifecycle, records
+from forestay.features.plan.model import Decision, Rule
+from forestay.features.plan.store import boundaries, decisions
+
+PLAN = StoredKind(
+    "plan",
+    tables=("plans", "claims", "constraints", "archives", "plan_changes"),
+    export=Records(records.Records, records.dump, records.load),
+)
+
+RULE = StoredKind(
+    "rule",
+    tables=("rules",),
+    export=record_list("rules", Rule, boundaries.rules, records.add_boundary),
+)
+
+DECISION = StoredKind(
+    "decision",
+    tables=("decisions",),
+    search=Index(
+        1,
+        "decisions",
+        text="question || char(10) || decision || char(10) || rationale"
+        " || ifnull(char(10) || context, '')",
+        fields={"superseded_by": "superseded_by"},
+    ),
+    export=record_list(
+        "decisions", Decision, lambda scope: list(decisions.listed(scope))[::-1], decisions.add
+    ),
+    erase=lifecycle.erase_decision,
+)
