@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from forestay.base.errors import ForestayError
-from forestay.features.transfer import importing
+from forestay.features.transfer import imports
 from tests.agents.transcripts import samples
 from tests.agents.transcripts.samples import claude_call, claude_record, write
 
@@ -138,7 +138,7 @@ async def test_opencodes_database_reads_like_its_export(load, path, tmp_path):
 
 
 async def test_a_long_import_reports_progress(app, repo, long_transcript, monkeypatch):
-    monkeypatch.setattr(importing, "STEP_SECONDS", 0)
+    monkeypatch.setattr(imports, "STEP_SECONDS", 0)
     done = await app.cli("import", long_transcript, "--project", repo, "--json")
     assert "Importing: 49%, 300 new messages" in done.stderr
     assert json.loads(done.stdout)["messages"] == 600
@@ -147,7 +147,7 @@ async def test_a_long_import_reports_progress(app, repo, long_transcript, monkey
 async def test_an_interrupted_import_is_finished_by_the_next(
     app, repo, load, long_transcript, monkeypatch
 ):
-    monkeypatch.setattr(importing, "STEP_SECONDS", 0)
+    monkeypatch.setattr(imports, "STEP_SECONDS", 0)
     paused = await app.call("import_files", paths=[str(long_transcript)], folder=str(repo))
     await app.restart()
     with pytest.raises(ForestayError, match="Run it again"):
@@ -158,7 +158,7 @@ async def test_an_interrupted_import_is_finished_by_the_next(
 async def test_a_file_stays_in_the_project_that_it_began_in(
     app, make_repo, tmp_path, long_transcript, monkeypatch
 ):
-    monkeypatch.setattr(importing, "STEP_SECONDS", 0)
+    monkeypatch.setattr(imports, "STEP_SECONDS", 0)
     (folder := tmp_path / "outer" / "plain").mkdir(parents=True)
     report = await app.call("import_files", paths=[str(long_transcript)], folder=str(folder))
     make_repo("outer")

@@ -11,7 +11,7 @@ from forestay.core.models import Arguments, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.runtime import Call
 from forestay.features.transfer import exports
-from forestay.features.transfer.importing import Import, PausedImports
+from forestay.features.transfer.imports import Import, PausedImports
 from forestay.features.transfer.model import Destination, Report
 
 

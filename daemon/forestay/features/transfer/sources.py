@@ -1,4 +1,4 @@
-"""Which files the paths of an import stand for, and in what order."""
+"""Lists the files that an import will read, in order."""
 
 import os
 import re

@@ -14,7 +14,7 @@ from forestay.features.transfer.model import Destination, Report, Writer
 
 
 async def load(transcript: Transcript, to: Destination, report: Report) -> AsyncIterator[None]:
-    """Yields after each batch. It reads from the start: the project may have lost its place."""
+    """Import a transcript from its start, and yield after each batch."""
     writer: Writer | None = None
     async for events, _ in batches(transcript):
         if events:
@@ -40,7 +40,7 @@ async def load(transcript: Transcript, to: Destination, report: Report) -> Async
 
 
 async def _folder(transcript: Transcript, to: Destination) -> str | None:
-    """The folder that the transcript records, if it records one."""
+    """Find the folder that the transcript records, if it records one."""
     known = await to.call.runtime.database.read(projects.all_checkouts)
     recorded = transcript.folder([str(checkout.root) for checkout in known])
     if not recorded:

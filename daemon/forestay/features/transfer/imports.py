@@ -1,4 +1,4 @@
-"""An import of any number of paths, carried out in steps so that its caller can show progress."""
+"""Imports any number of paths, in steps, so that the caller can show progress."""
 
 import asyncio
 import time
@@ -71,7 +71,7 @@ class Import:
             report.fail(f"{', '.join(map(str, paths))} holds no transcripts. Check the path.")
 
     async def _load(self, source: Source) -> AsyncIterator[int]:
-        """Yields how many of the file's bytes are done."""
+        """Import one file, and yield how many of its bytes are done."""
         report, path = self.report, source.path
         if source.is_north_star:
             found, writer = await asyncio.to_thread(north_star.read, path), self._to.writer(report)
@@ -93,7 +93,7 @@ class Import:
 
 
 class PausedImports:
-    """Imports between two steps. One whose caller went away is dropped when room is needed."""
+    """Holds imports between their steps, and drops the oldest when room is needed."""
 
     def __init__(self, _: Runtime) -> None:
         self._by_ticket: dict[str, Import] = {}
@@ -116,7 +116,7 @@ class PausedImports:
 
 
 def _is_meant(source: Source) -> bool:
-    """Whether a file that is not valid JSON is worth a complaint."""
+    """Tell whether a file that is not valid JSON is worth a complaint."""
     return source.named or source.path.suffix in (".json", ".jsonl")
 
 
