@@ -93,6 +93,21 @@ async def test_the_first_versions_export_opens_whole(app, repo, load):
     assert (await app.call("context_search", repo, query="发票"))["hits"]
 
 
+def without_later_fields(now, then):
+    if isinstance(then, dict):
+        return {key: without_later_fields(now[key], value) for key, value in then.items()}
+    if isinstance(then, list | tuple):
+        return type(then)(without_later_fields(*pair) for pair in zip(now, then, strict=True))
+    return now
+
+
+async def test_the_first_versions_export_loses_no_field_on_its_way_through(repo, load, export):
+    await load(FIRST_VERSION)
+    again, first = await export(repo), substance(FIRST_VERSION)
+    assert json.loads(again.read_bytes())["version"] == 2
+    assert without_later_fields(substance(again), first) == first
+
+
 @pytest.mark.parametrize("way", SAVED)
 async def test_however_an_export_was_saved_it_reads_the_same(load, tmp_path, way):
     path = tmp_path / "saved"
