@@ -3,8 +3,8 @@ import json
 import pytest
 
 from forestay.agents.events import ENV_FILE_WITHHELD, AgentSession, Event, storable
-from forestay.agents.patches import FileChange
 from forestay.agents.transcripts.chat import Chat
+from forestay.shell.files import FileChange
 
 tool_call, user_turn = Chat.tools.call, Chat.notices.user_turn
 
@@ -106,6 +106,15 @@ def test_our_own_commands_are_not_captured():
         ("read_file", {"file_path": ".env.production"}, True),
         ("Grep", {"pattern": "HOST", "path": "deploy/prod.env"}, True),
         ("Bash", {"command": "cd api && cat ./.env | sort"}, True),
+        ("Bash", {"command": "bash -c 'sort < .env'"}, True),
+        ("Bash", {"command": "git show HEAD:.env"}, True),
+        ("Bash", {"command": "docker exec api cat /app/.env"}, True),
+        ("Bash", {"command": "ssh web 'tail -n 3 app/.env'"}, True),
+        ("Bash", {"command": "find . -name .env | xargs cat"}, True),
+        ("Bash", {"command": 'for f in .env*; do cat "$f"; done'}, True),
+        ("Bash", {"command": "docker compose --env-file .env up | tail -20"}, False),
+        ("Bash", {"command": "grep -n .env .gitignore"}, False),
+        ("Bash", {"command": "git commit -m 'Never cat .env'"}, False),
         ("Read", {"file_path": ".env.example"}, False),
         ("Bash", {"command": "grep -r process.env src"}, False),
         ("Bash", {"command": "source .env && make test | tail"}, False),
@@ -167,6 +176,9 @@ def test_lines_of_a_env_file_in_search_results_are_not_stored():
         ("Write", {"file_path": ".env", "content": "HOST=inner.example"}),
         ("apply_patch", "*** Begin Patch\n*** Add File: .env\n+HOST=inner.example\n*** End Patch"),
         ("Bash", {"command": "echo 'HOST=inner.example' >> .env"}),
+        ("Bash", {"command": "echo HOST=inner.example | tee --append .env"}),
+        ("Bash", {"command": "sed -i 's/^HOST=.*/HOST=inner.example/' .env"}),
+        ("Bash", {"command": "ssh web 'echo HOST=inner.example >> .env'"}),
         ("Bash", {"command": "cat > .env <<EOF\nHOST=inner.example\nEOF"}),
     ],
 )

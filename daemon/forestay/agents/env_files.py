@@ -3,21 +3,18 @@
 import re
 
 from forestay.base.redaction import REDACTED
+from forestay.shell.commands import Invocation, invocations, with_tails
+from forestay.shell.files import reads, writes
 
 _TEMPLATES = (".example", ".sample", ".template", ".dist", ".defaults")
 _SOURCE_CODE = (".js", ".mjs", ".ts", ".py", ".md")
-_READERS = frozenset(
-    {"cat", "bat", "tac", "nl", "head", "tail", "less", "more", "strings", "xxd", "od", "base64"}
-    | {"grep", "egrep", "rg", "sed", "awk", "cut", "sort", "diff", "show", "Get-Content"}
-)
-_WORD = re.compile(r"""[^\s'"`<>()=:]+""")
-_STATEMENT_END = re.compile(r"[;&\n]|\|\|")
-_WRITE_TARGET = re.compile(r"""(?:>|\btee(?: -a)? ) ?["']?([^\s"';&|<>]+)""")
+_MOVES_WHOLE_FILES = ("cp", "mv", "ln", "rm", "touch")
+_WORD = re.compile(r"""[^\s'"`<>()=:;|&]+""")
 _SEARCH_HIT = re.compile(r"^([^\s:]{1,500}+):(?:\d+:)? ?(?:export )?\w+=.*", re.MULTILINE)
 # How a diff, and a tool that prints several files, introduce each one.
 _HEADING = re.compile(r"^(?:---|\+\+\+|==>) (\S{1,500}+)", re.MULTILINE)
 _VARIABLE = re.compile(r"^((?:\d+[:-]|[+ -])?(?:export )?[A-Z_][A-Z0-9_]*+=).+", re.MULTILINE)
-_VALUE = re.compile(r"""(?<=\w=)(?:"[^"\n]*"|'[^'\n]*'|[^\n"'>]+)""")
+_VALUE = re.compile(r"""(?<=\w=)(?:"[^"\n]*"|'[^'\n]*'|(?:(?! \| )[^\n"'>])+)""")
 
 
 def is_env_file(path: str) -> bool:
@@ -29,16 +26,17 @@ def is_env_file(path: str) -> bool:
 
 
 def printed_by(command: str) -> bool:
-    if ".env" not in command:
-        return False
-    statements = (_WORD.findall(part) for part in _STATEMENT_END.split(command))
-    return any(
-        not _READERS.isdisjoint(words) and any(map(is_env_file, words)) for words in statements
-    )
+    """Whether a shell line prints a .env file, or names one and prints files that it looks up."""
+    paths = [path for run in _runs(command) for path in reads(run)]
+    if any("$" in path or "{}" in path for path in paths):
+        paths += _WORD.findall(command)
+    return any(map(is_env_file, paths))
 
 
 def written_by(command: str) -> bool:
-    return ".env" in command and any(map(is_env_file, _WRITE_TARGET.findall(command)))
+    """Whether a shell line may hold values that it writes to a .env file."""
+    runs = (run for run in _runs(command) if run.program not in _MOVES_WHOLE_FILES)
+    return any(is_env_file(change.path) for run in runs for change in writes(run))
 
 
 def without_lines(output: str, arguments: str) -> str:
@@ -54,3 +52,9 @@ def without_lines(output: str, arguments: str) -> str:
 
 def without_values(command: str) -> str:
     return _VALUE.sub(REDACTED, command)
+
+
+def _runs(command: str) -> list[Invocation]:
+    """Guesses count too, since a value that is stored costs more than output that is not."""
+    runs = invocations(command) if ".env" in command else ()
+    return [each for run in runs for each in with_tails(run)]

@@ -1,24 +1,12 @@
 """The changes that a patch makes, in the `*** Begin Patch` format of Codex and OpenCode."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
 
-ChangeKind = Literal["add", "update", "delete"]
+from forestay.shell.files import ChangeKind, FileChange
 
 _KINDS: dict[str, ChangeKind] = {"Add": "add", "Update": "update", "Delete": "delete"}
 _FILE_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _MOVE = "*** Move to: "
-
-
-@dataclass(frozen=True, slots=True)
-class FileChange:
-    """`added` replaces `removed`. Unchanged lines around an edit stand in both."""
-
-    path: str
-    kind: ChangeKind = "update"
-    added: str = ""
-    removed: str = ""
 
 
 def parse_patch(patch: str) -> tuple[FileChange, ...]:

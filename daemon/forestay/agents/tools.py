@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from forestay.agents import env_files
-from forestay.agents.patches import FileChange, parse_patch
+from forestay.agents.patches import parse_patch
 from forestay.base.redaction import redact, redact_field
+from forestay.shell.commands import sole_pipeline
+from forestay.shell.files import FileChange
 
 Action = Literal["read", "search", "edit", "write", "shell", "fetch", "delegate", "todo", "other"]
 Role = Literal["path", "folder", "range", "added", "removed", "patch", "edits"]
@@ -38,7 +40,7 @@ _NOT_TEXT = frozenset({"type", "source", "image_url", "inlineData", "encrypted_c
 _MAX_DEPTH = 32
 
 _OWN_TOOL = re.compile(r"(?:mcp_{1,2})?forestay(?:__|[_./])(\w+)")
-_OWN_COMMAND = re.compile(r"\s*(?:\S*/)?forestay (?:brief|search|call|cuts)\b[^;&\n]*\s*")
+_OWN_COMMANDS = ("brief", "search", "call", "cuts")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,10 @@ class ToolCall:
     @property
     def is_forestay(self) -> bool:
         """Whether the result is our own text, by MCP or from our command line."""
-        return bool(self.forestay_tool or _OWN_COMMAND.fullmatch(self.command))
+        run = sole_pipeline(self.command) if "forestay" in self.command else None
+        if run and run.program == "forestay":
+            return any(name in _OWN_COMMANDS for name in run.arguments[:1])
+        return bool(self.forestay_tool)
 
     @property
     def shows_env_file(self) -> bool:

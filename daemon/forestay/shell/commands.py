@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from forestay.shell.syntax import SimpleCommand, Word, parse, unescape
 
 _MAX_DEPTH = 8
+_STORED_LENGTH = 2000
+_MAX_TAILS = 40
 _MAX_FOLDER_LENGTH = 4096
 _KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 _NOT_COMMANDS = {"for", "select", "case", "esac", "fi", "done", "}", "function"}
@@ -61,11 +64,11 @@ class Invocation:
     stdin: str = ""
     piped: bool = False
 
-    @property
+    @cached_property
     def program(self) -> str:
         return program_name(self.layers[-1])
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
         return [word.text for word in self.layers[-1][1:]]
 
@@ -79,7 +82,8 @@ class Invocation:
         return self.stdin if self.program in ("cat", "tee") else ""
 
 
-def invocations(line: str, cwd: str, depth: int = 0) -> Iterator[Invocation]:
+def invocations(line: str, cwd: str = "", depth: int = 0) -> Iterator[Invocation]:
+    """Every command that a line runs, in order, each with the folder that it runs in."""
     folders: dict[tuple[int, ...], str] = {(): cwd}
     printed: dict[SimpleCommand | None, str] = {}
     for command in parse(line):
@@ -100,8 +104,33 @@ def invocations(line: str, cwd: str, depth: int = 0) -> Iterator[Invocation]:
         yield from _with_inner(run, depth)
 
 
+@lru_cache(maxsize=512)
+def stored_invocations(line: str) -> tuple[Invocation, ...]:
+    """The commands at the start of a line, remembered because each brief reads them again."""
+    return tuple(invocations(line[:_STORED_LENGTH]))
+
+
+def sole_pipeline(line: str) -> Invocation | None:
+    """The first command of a line that is one pipeline and no more."""
+    starts = [run for run in stored_invocations(line) if not run.piped and run.program != "cd"]
+    return starts[0] if len(starts) == 1 else None
+
+
+def with_tails(run: Invocation) -> Iterator[Invocation]:
+    """A command, and whatever its arguments might run, as in `ssh host "cat a"`. This guesses."""
+    yield run
+    words = run.layers[-1][1:_MAX_TAILS]
+    if run.program in ("echo", "printf", "git", "gh", "grep", "rg"):
+        return
+    for at, word in enumerate(words):
+        if word.quoted and " " in word.text:
+            yield from invocations(word.text, run.cwd)
+        else:
+            yield replace(run, layers=(words[at:],))
+
+
 def program_name(words: Sequence[Word]) -> str:
-    """`/usr/bin/python3.12` is `python`, and `prisma@latest` is `prisma`."""
+    """A program's plain name: `/usr/bin/python3.12` is `python`, `prisma@latest` is `prisma`."""
     name = os.path.basename(words[0].text) if words else ""
     return re.sub(r"^(python|pip)[\d.]+$|(?<=\w)@[\w.^~]+$", r"\1", name)
 
@@ -156,7 +185,7 @@ def _with_inner(run: Invocation, depth: int) -> Iterator[Invocation]:
 
 
 def _next_folder(run: Invocation, start: str) -> str:
-    """`cd -` and `popd` are taken to lead back to where the line began."""
+    """Where `cd` leads. `cd -` and `popd` are taken to lead back to where the line began."""
     target = operands(run.arguments)
     if not target:
         return start

@@ -12,6 +12,7 @@ from forestay.shell.commands import (
     expand_home,
     operands,
     option_values,
+    program_name,
 )
 
 ChangeKind = Literal["add", "update", "delete"]
@@ -28,6 +29,7 @@ _READERS = {
     "sort": "-k -t -o",
     "nl": "-b -w -s -v",
 }
+_VIEWERS = ("cat", "bat", "nl", "head", "tail", "less", "more", "sed")
 _TAKES_PATTERN = ("grep", "egrep", "fgrep", "rg", "sed", "awk")
 _INTERPRETERS = {"python": ".py", "node": ".js", "ruby": ".rb", "php": ".php", "Rscript": ".r"}
 _OUTPUT_OPTIONS = {
@@ -87,7 +89,7 @@ def writes(
 
 
 def reads(run: Invocation) -> list[str]:
-    """The files whose text a command prints, whole or in part."""
+    """The files whose text a command prints, whole or in part. `{}` stands for unnamed ones."""
     program, arguments = run.program, run.arguments
     if program == "git" and arguments[:1] in (["show"], ["diff"], ["blame"], ["grep"]):
         program, *arguments = arguments
@@ -97,7 +99,19 @@ def reads(run: Invocation) -> list[str]:
     paths = operands(arguments, _READERS[program].split())
     if program in _TAKES_PATTERN and not option_values(arguments, "-e", "-f", "--regexp"):
         paths = paths[1:]
+    if any(program_name(layer) == "xargs" for layer in run.layers):
+        paths.append("{}")
     return [_locate(path, run.cwd) for path in (*paths, *run.inputs)]
+
+
+def views(run: Invocation) -> list[str]:
+    """The files that a command shows as they are, as an editor's tool for reading would."""
+    return reads(run) if run.program in _VIEWERS else []
+
+
+def is_literal(path: str) -> bool:
+    """Whether a path names one file, with no variable or wildcard in it."""
+    return not (re.search(r"[$*?{]", path) or path.startswith("/dev/"))
 
 
 def inline_code(run: Invocation) -> FileChange | None:
@@ -149,7 +163,7 @@ def _copies(
     if len(paths) < 2:
         return
     *sources, target = paths
-    if target.endswith("/") or len(sources) > 1 or is_folder(target):
+    if target.endswith(("/", ".")) or len(sources) > 1 or is_folder(target):
         names = (os.path.basename(source.rstrip("/")) for source in sources)
         yield from (FileChange(os.path.join(target, name)) for name in names)
     else:
@@ -176,7 +190,7 @@ def _edits_in_place(program: str, arguments: Sequence[str]) -> Iterator[FileChan
 
 
 def _found_files(arguments: Sequence[str]) -> Iterator[FileChange]:
-    """`find web -name '*.js' -delete` is taken as deleting `web/*.js`."""
+    """What `find` changes: `find web -name '*.js' -delete` deletes `web/*.js`."""
     action = option_values(arguments, "-exec", "-execdir")
     deletes = "-delete" in arguments or action == ["rm"]
     if deletes or (action == ["sed"] and "-i" in arguments):

@@ -9,7 +9,8 @@ _MAX_STEPS = 20_000  # About 5,000 words. What follows is not read.
 _BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)+|#[^\n]*")
 _REDIRECT = re.compile(r"\d{0,3}(&>>?|>>|>\||>&|>(?!\()|<<<|<<-?|<&|<>|<(?!\())[ \t]*")
 _SEPARATOR = re.compile(r"\|\||\|&?|&&?|;+|\n")
-_PLAIN = re.compile(r"[^ \t\r\n|&;()<>'\"\\$`]+")
+# Parentheses are plain in an array, and in a folder's name such as `app/(auth)`.
+_PLAIN = re.compile(r"[^ \t\r\n|&;()<>'\"\\$`]+|(?<=[=/])\([^()`]*+\)")
 _PLAIN_IN_QUOTES = re.compile(r"[^\"\\$`]+")
 _SINGLE_QUOTED = re.compile(r"'([^']*)'?")
 _ANSI_QUOTED = re.compile(r"(?s)\$'((?:[^'\\]|\\.)*+)'?")
@@ -25,7 +26,7 @@ class Word:
 
 @dataclass(eq=False)
 class SimpleCommand:
-    """`subshells` names the parentheses around it, outermost first, by where each opens."""
+    """A command's words and redirections. `subshells` says where each `(` around it opens."""
 
     subshells: tuple[int, ...] = ()
     words: list[Word] = field(default_factory=list)
@@ -36,14 +37,25 @@ class SimpleCommand:
 
 
 def parse(line: str) -> list[SimpleCommand]:
-    """In the order in which they would run, so a substitution comes before its command."""
+    """Split a line into commands, in running order: a substitution comes before its command."""
     parser = _Parser(line)
     parser.read_list(())
     return parser.commands
 
 
+def outline(line: str) -> str:
+    """The line's commands on one line, without comments and the bodies of here-documents."""
+    parser, text, at = _Parser(line), "", 0
+    parser.read_list(())
+    for start, end, replacement in sorted(parser.elisions):
+        text += line[at:start]
+        text = (text.rstrip(" ") if replacement == "; " else text) + replacement
+        at = end
+    return " ".join((text + line[at:]).split()).removesuffix(";")
+
+
 def unescape(text: str) -> str:
-    """The line breaks and tabs of `printf` and `$'...'`."""
+    """Expand the line breaks and tabs of `printf` and `$'...'`."""
     return re.sub(
         r"\\([nt'\\])", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text
     )
@@ -56,6 +68,7 @@ class _Parser:
         self.steps = 0
         self.commands: list[SimpleCommand] = []
         self.awaiting_heredocs: list[tuple[SimpleCommand, Word]] = []
+        self.elisions: list[tuple[int, int, str]] = []
 
     def may_go_on(self) -> bool:
         self.steps += 1
@@ -77,14 +90,20 @@ class _Parser:
         """Read up to the parenthesis that closes this subshell, or to the end."""
         command = SimpleCommand(subshells)
         while self.may_go_on():
+            start = self.at
             if self.take(_BLANK):
-                continue
-            if redirect := self.take(_REDIRECT):
+                self.elisions.append((start, self.at, " "))
+            elif redirect := self.take(_REDIRECT):
                 self.read_redirect(redirect[1], command)
+                if redirect[1] in ("<<", "<<-"):
+                    self.elisions.append((start, self.at, "<<…"))
             elif separator := self.take(_SEPARATOR):
-                command = self.finish(command, piped=separator[0] in ("|", "|&"))
                 if separator[0] == "\n":
                     self.read_heredocs()
+                    ends = command.words or self.line.endswith(")", 0, start)
+                    is_last = self.line.startswith(")", self.at)
+                    self.elisions.append((start, self.at, "; " if ends and not is_last else " "))
+                command = self.finish(command, piped=separator[0] in ("|", "|&"))
             elif self.skip("("):
                 command = self.finish(command)
                 self.read_subshell(subshells)
@@ -170,7 +189,7 @@ class _Parser:
         return "".join(pieces)
 
     def read_expansion(self, subshells: tuple[int, ...]) -> str:
-        """A substitution's commands are recorded, and `$()` stands for its unknown output."""
+        """Record a substitution's commands. `$()` stands for its unknown output."""
         if expansion := self.take(_EXPANSION):
             return expansion[0]
         if self.skip("$("):

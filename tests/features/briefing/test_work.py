@@ -75,6 +75,22 @@ async def test_files_changed_leave_out_refused_edits_and_include_shell_writes(ag
     assert section(brief, "Files read") == "\n- src/c.py"
 
 
+@pytest.mark.parametrize(
+    ("line", "listed"),
+    [
+        ("echo hi | tee src/a.py", "\n- src/a.py"),
+        ('echo x > "src/a.py"', "\n- src/a.py"),
+        ("cd src && echo x > a.py", "\n- src/a.py"),
+        ("bash -c 'cp b.py ./src/a.py' 2>/dev/null", "\n- src/a.py"),
+        ('git commit -m "echo x > notes.txt"', ""),
+        ("mkdir out && rm -r build && make > $LOG", ""),
+    ],
+)
+async def test_the_files_that_a_shell_line_changes_are_listed(agent, section, line, listed):
+    await agent.used("shell", line)
+    assert section(await agent.brief(), "Files changed") == listed
+
+
 async def test_a_failure_shows_its_cause_as_data(agent, section):
     await agent.used("shell", "pytest tests/test_tide.py", TRACE, failed=True)
     await agent.used("edit", "x", path="tide.py")
@@ -94,6 +110,8 @@ async def test_a_failure_shows_its_cause_as_data(agent, section):
         ("pytest", "pytest tests/b.py", True),
         ("uv run pytest", "uv run pytest tests/b.py", True),
         ("make test", "make", True),
+        ('bash -c "pytest -x"', "ls", True),
+        ('bash -c "pytest -x"', "pytest", False),
         ("python repro.py", "python -c 'print(1)'", True),
         ("npm run check", "npm run build", True),
         ("grep -r swell src", "ls", False),

@@ -9,11 +9,11 @@ from typing import Any
 
 from forestay.agents.events import AgentSession, Event, digest, storable
 from forestay.agents.hooks.model import Hook
-from forestay.agents.patches import FileChange
 from forestay.agents.tools import ToolCall
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.redaction import redact
+from forestay.shell.files import FileChange
 
 MAX_FILES = 5000
 MAX_BYTES = 32 * 2**20

@@ -1,25 +1,18 @@
 """What a stretch of a session comes to. Pure: messages go in, newest first."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from forestay.features.briefing.failures import Failure, open_failures
 from forestay.features.context.model import Message
+from forestay.shell.commands import stored_invocations
+from forestay.shell.files import is_literal, views, writes
 
 _STATES = ("in_progress", "pending", "blocked", "completed", "cancelled", "deleted")
 _TODO_METADATA = re.compile(r"high|medium|low|[\w-]*\d[\w-]*|[a-z]+(?:[-_][a-z]+)+")
 _TASK_CREATED = re.compile(r"Task #(\d+) created[^:\n]*: (.+)")
-_SHELL_WRITE = re.compile(
-    r"\b(?:cat|echo|printf)\b[^|;&\n]*?(?<!\d)>>?\s*(?P<redirect>[\w./-]+\.\w+)"
-    r"|\bsed -i\b[^\n]*?['\"] (?P<in_place>[\w./-]+\.\w+)(?=\s*(?:$|&&|;))",
-    re.M,
-)
-_SHELL_VIEW = re.compile(
-    r"""(?:^|&&|;)\s*(?:cat|nl|head|tail|bat|sed -n \S+)(?: -\w+| \d+)* """
-    r"""(['"]?)(?P<path>[^\s'"<>|;&*$]+\.\w+)\1(?=\s*(?:$|&&|[;|]))""",
-    re.M,
-)
 
 
 class Task(NamedTuple):
@@ -46,7 +39,8 @@ def digest(messages: Sequence[Message]) -> Digest:
 def files_read(message: Message) -> list[str]:
     """Some agents have no tool for it, and read with `cat` or `sed -n`."""
     if message.action == "shell":
-        return [found["path"] for found in _SHELL_VIEW.finditer(message.command[:2000])]
+        runs = stored_invocations(message.command)
+        return [path for run in runs if not run.outputs for path in views(run) if is_literal(path)]
     return message.paths if message.action == "read" else []
 
 
@@ -59,9 +53,18 @@ def _files_changed(messages: Sequence[Message]) -> list[str]:
         if message.action in ("edit", "write", "shell"):
             paths += message.paths
         if message.action == "shell":
-            writes = _SHELL_WRITE.finditer(message.command[:2000])
-            paths += (found["redirect"] or found["in_place"] for found in writes)
+            paths += _written_by(message.command)
     return list(dict.fromkeys(paths))
+
+
+def _written_by(command: str) -> Iterator[str]:
+    """The files that a shell line changes, without folders, logs and what it only clears away."""
+    for run in stored_invocations(command):
+        for change in writes(run):
+            is_gone_from_git = change.deleted and run.program == "git"
+            is_work = is_gone_from_git or not change.path.endswith(("/", ".log", ".out"))
+            if is_work and is_literal(change.path):
+                yield posixpath.normpath(change.path)
 
 
 def _todo(messages: Sequence[Message]) -> list[Task]:

@@ -23,6 +23,7 @@ from forestay.features.context import passages, rules
 from forestay.features.context.identifiers import NameFinder
 from forestay.features.context.model import Message
 from forestay.features.context.trimming import GAP, live_text
+from forestay.shell.commands import sole_pipeline
 
 # What the agent wrote itself says more about its next steps than what it was shown.
 _WRITTEN, _TOLD, _SHOWN = 1.0, 0.6, 0.25
@@ -39,8 +40,6 @@ _QUOTED_RUNS = 2
 _LISTED_REQUEST = 300
 
 _BROKEN_LINES = re.compile(rf"(?m)^.*\n{re.escape(GAP)}\n.*$")
-_SEVERAL_COMMANDS = re.compile(r"&&|[;\n]")
-_LISTING = re.compile(r"(?:ls|find|tree)\b[^&;\n]*")
 _LIBRARY = re.compile(r"/usr/(?:share|lib)/|/node_modules/|/lib/python[\d.]+/")
 
 
@@ -129,7 +128,7 @@ def _sources(recent: Sequence[Message], folder: str) -> Iterator[_Source]:
 
 def _file_shown(message: Message, folder: str) -> str:
     paths = message.paths
-    if not paths and message.kind == "result" and not _SEVERAL_COMMANDS.search(message.command):
+    if not paths and message.kind == "result" and sole_pipeline(message.command):
         paths = files_read(message)
     return relative(paths[0], folder) if paths else ""
 
@@ -173,7 +172,8 @@ def _label(message: Message, path: str) -> str:
             return f"Edited {path}" + (" (old and new text):" if message.kind == "call" else ":")
         if files_read(message):
             return f"Read {path}:"
-    if message.action == "todo" or _LISTING.fullmatch(message.command):
+    run = sole_pipeline(message.command)
+    if message.action == "todo" or (run and run.program in ("ls", "find", "tree")):
         return ""
     if message.kind == "result":
         return f"Output of {shorten(one_line(message.command), 60) or message.tool or 'a tool'}:"

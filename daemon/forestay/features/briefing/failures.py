@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from forestay.base.text import one_line, shorten
+from forestay.base.text import shorten
 from forestay.features.context.model import Message
+from forestay.shell.commands import stored_invocations
+from forestay.shell.syntax import outline
 
 # A failure that nothing came back to for this long has been left behind. A failed check stays
 # true until it is run again, while other things get done in another way.
@@ -17,16 +20,11 @@ _OUTPUT_LINES, _LINE_CHARS = 4, 160
 # These fail as a way of saying "no", or only prepare and filter another command.
 _INCIDENTAL = re.compile(
     r"(?:cd|ls|cat|head|tail|e?grep|rg|find|which|type|test|\[|diff|echo|printf|sed|awk|nl|wc|sort"
-    r"|tee|export|source|\.|true|sleep|pwd|stat|rm|mkdir|chmod|p?kill|pgrep|ps|lsof|xargs|command)"
+    r"|tee|export|source|\.|true|sleep|pwd|stat|rm|mkdir|chmod|p?kill|pgrep|ps|lsof|env|command)"
 )
 _REFUSED = re.compile(
     r"(?i)doesn't want to|permission request|(?:rejected|interrupted|denied|cancelled) by"
 )
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
-_HERE_DOCUMENT = re.compile(r"""(?s)<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:\n\1\b|\Z)""")
-_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
-_NEXT_COMMAND = re.compile(rf"({_QUOTED.pattern}|[\\|&;] *\n)| *\n\s*")
-_NOT_A_SUBJECT = re.compile(r"-|\d*[<>]|\w+=|\d+s?$|(?:timeout|time|sudo|env)$")
 _CAUSE = re.compile(
     r"^(?:E  |!|FAIL)|undefined reference|"
     r"(?:Error|Exception): \S|\b(?:error|fatal)\b[^:]{0,9}: |FAILED"
@@ -34,8 +32,8 @@ _CAUSE = re.compile(
 _TROUBLE = re.compile(
     r"(?i)error|fail|exception|panic|fatal|cannot|not found|undefined|denied|timed out|killed"
 )
-_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|bash|sh")
-_LAUNCHER = re.compile(r"\b(?:(?:uv|poetry|pipenv) run|(?:bundle|pnpm) exec|npx|python[\d.]* -m) ")
+_INTERPRETERS = ("python", "node", "ruby", "perl", "bash", "sh", "zsh", "eval")
+_NOT_A_SUBJECT = re.compile(r"-|\w+=|\d+s?$|\$\(\)$")
 
 Step = tuple[str, ...]
 
@@ -79,32 +77,33 @@ def has_failed(result: Message) -> bool:
     """A call that the user stopped says nothing about the code, nor does a search with no hit."""
     if not result.failed or _REFUSED.search(result.content, 0, 300):
         return False
-    last_step = _SEPARATOR.split(result.command.strip())[-1].split()
-    return not (last_step[:1] in (["grep"], ["rg"]) and len(result.content) < _SILENT_CHARS)
+    ends_in_search = any(
+        run.program in ("grep", "rg") for run in stored_invocations(result.command)[-1:]
+    )
+    return not (ends_in_search and len(result.content) < _SILENT_CHARS)
 
 
+@lru_cache(maxsize=512)
 def gist_of(command: str) -> str:
     """A shell line without the bodies of its here-documents. Empty if it only looks around."""
-    if not _steps(command):
-        return ""
-    lines = _HERE_DOCUMENT.sub(r"<<… \2", command[:2000]).strip()
-    return one_line(_NEXT_COMMAND.sub(lambda found: found[1] or "; ", lines))
+    return outline(command) if _steps(command) else ""
 
 
 def _steps(command: str) -> list[Step]:
-    """The programs that a shell line runs, without launchers, options and redirects."""
-    bare = _QUOTED.sub(" ", _HERE_DOCUMENT.sub(r"\2", command[:2000]))
-    steps = (
-        tuple(word for word in _LAUNCHER.sub("", step).split() if not _NOT_A_SUBJECT.match(word))
-        for step in _SEPARATOR.split(bare)
-    )
-    return [step for step in steps if step and not _is_incidental(step)]
+    """The programs that a shell line runs, without wrappers, options and quoted text."""
+    steps = []
+    for run in stored_invocations(command):
+        words = (word.text for word in run.layers[-1] if not word.quoted)
+        step = tuple(word for word in words if not _NOT_A_SUBJECT.match(word))
+        if step and not _is_incidental(run.program, step):
+            steps.append(step)
+    return steps
 
 
-def _is_incidental(step: Step) -> bool:
-    is_inline_script = len(step) == 1 and _INTERPRETER.fullmatch(step[0]) is not None
-    looks_at_git = step[0] == "git" and step[1:2] in (("status",), ("log",), ("diff",), ("show",))
-    return is_inline_script or looks_at_git or _INCIDENTAL.fullmatch(step[0]) is not None
+def _is_incidental(program: str, step: Step) -> bool:
+    is_inline_script = len(step) == 1 and program in _INTERPRETERS
+    looks_at_git = program == "git" and step[1:2] in (("status",), ("log",), ("diff",), ("show",))
+    return is_inline_script or looks_at_git or _INCIDENTAL.fullmatch(program) is not None
 
 
 def _covers(later: Step, failed: Step) -> bool:

@@ -18,7 +18,6 @@ from forestay.features.plan.store import boundaries
 from forestay.guards.check import check
 from forestay.guards.messages import describe_hits
 from forestay.guards.model import Action, Hit
-from forestay.shell.files import FileChange
 
 _TARGET_CHARS = 500
 _MOST_HITS = 100
@@ -29,9 +28,8 @@ def find_hits(scope: Scope, hook: Hook) -> list[Hit]:
     call, root = hook.call, str(scope.checkout.root)
     if call is None or not (call.changes or call.command):
         return []
-    changes = tuple(FileChange(c.path, c.kind, c.added, c.removed) for c in call.changes)
     folder = os.path.normpath(os.path.join(root, hook.folder, call.folder))
-    action = Action(root, folder, changes, call.command)
+    action = Action(root, folder, call.changes, call.command)
     hits, unchecked = check(action, boundaries.in_force(scope), match_on_any_thread)
     for cause in unchecked:
         structlog.get_logger().warning("call not fully checked", cause=cause)

@@ -12,6 +12,8 @@ from forestay.features.context.model import Message, NewCut, Pruning, Span
 from forestay.features.context.passages import choose
 from forestay.features.context.selection import Source
 from forestay.features.context.trimming import GAP, cut_keeping, footer, live_text
+from forestay.shell.commands import stored_invocations
+from forestay.shell.files import views
 
 _GAP_BYTES = byte_length(GAP) + 1
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t:]", re.M)
@@ -29,7 +31,6 @@ _EDITED_WORDING = 2.0
 # Weight falls with a message's age and size to these powers.
 _AGEING, _THINNING = 0.6, 0.2
 _YOUNGEST, _SMALLEST = 4, 50
-_VIEWS_A_FILE = re.compile(r"(?:^|&&|;)\s*(?:cat|sed|head|nl|bat|git diff|git show)\s")
 
 
 def fit(session: Sequence[Message], budget_tokens: int, milestone: str = "") -> Pruning:
@@ -144,4 +145,11 @@ def _origin(message: Message) -> float:
     if message.kind in ("answer", "call"):
         return _WRITTEN
     printed = message.action in ("shell", "search", "fetch")
-    return _PRINTED if printed and not _VIEWS_A_FILE.search(message.command) else _OPENED
+    return _PRINTED if printed and not _shows_code(message.command) else _OPENED
+
+
+def _shows_code(command: str) -> bool:
+    return any(
+        views(run) or (run.program == "git" and run.arguments[:1] in (["diff"], ["show"]))
+        for run in stored_invocations(command)
+    )
