@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forestay.agents.hooks import payloads, replies
-from forestay.agents.hooks.exclusion import is_excluded, seal_transcript
+from forestay.agents.hooks.exclusion import exclude_transcript, is_excluded
 from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.saved_briefs import SavedBrief, SavedBriefs
 from forestay.agents.hooks.shrinking import fitted
@@ -29,7 +29,7 @@ def turned_off(client: str, payload: bytes, state: str, config: str) -> None:
     with suppress(ForestayError):
         hook = payloads.parse(client, payloads.decode(payload), "")
         if hook and hook.transcript:
-            seal_transcript(Home(Path(state), Path(config)), hook.session)
+            exclude_transcript(Home(Path(state), Path(config)), hook.session)
 
 
 def prepared(client: str, payload: bytes, state: str, config: str) -> bytes:
@@ -56,7 +56,7 @@ def without_daemon(client: str, payload: bytes, delivery: str, state: str, confi
         if hook is None or hook.moment == "before_tool":
             return b""
         if _is_excluded(hook.folder, home):
-            seal_transcript(home, hook.session)
+            exclude_transcript(home, hook.session)
             return b""
     except ForestayError as error:
         print(error.message, file=sys.stderr)

@@ -20,9 +20,9 @@ from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import NOWHERE
 from forestay.features.alignment import heuristic
-from forestay.features.capture import health, processes, receiving, upkeep
-from forestay.features.capture.announcements import Announcements
-from forestay.features.capture.responding import Arrival
+from forestay.features.capture import health, hooks, processes, worker
+from forestay.features.capture.expected_calls import ExpectedCalls
+from forestay.features.capture.hooks import IncomingHook
 from forestay.server.requests import error_response
 
 log = structlog.get_logger()
@@ -39,7 +39,7 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
             return error_response(error)
         except Exception:
             log.exception("hook failed")
-            await receiving.note_failure(runtime, client, health.FAULTY)
+            await hooks.note_failure(runtime, client, health.FAULTY)
             return error_response(ForestayError("internal", "The hook failed. See the log."))
 
     return [Route("/hook/{client}", endpoint, methods=["POST"])]
@@ -47,15 +47,15 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
 
 async def run(runtime: Runtime) -> None:
     """The `capture` worker."""
-    await upkeep.run(runtime)
+    await worker.run(runtime)
 
 
 async def identify(call: Call, arguments: Mapping[str, Any]) -> None:
     """Join a tool call to its agent session, by setting `call.caller` and `call.where`."""
-    announcements, found = call.runtime.shared(Announcements), None
-    if announcements.expects(call.operation):
+    expected, found = call.runtime.shared(ExpectedCalls), None
+    if expected.expects(call.operation):
         named = None if call.where is NOWHERE else await call.read(lambda scope: scope.project_id)
-        found = announcements.take(call.operation, arguments, call.caller, named)
+        found = expected.take(call.operation, arguments, call.caller, named)
     if found:
         call.caller = found.caller
         call.where = found.checkout if call.where is NOWHERE else call.where
@@ -71,7 +71,7 @@ async def _answer(runtime: Runtime, client: str, request: Request) -> Response:
     editor = ""
     if delivery and hook.moment in ("start", "prompt"):
         editor = processes.editor_of(int(delivery["pid"]), client)
-    reply = await receiving.receive(runtime, Arrival(hook, editor_process=editor))
+    reply = await hooks.receive(runtime, IncomingHook(hook, editor_process=editor))
     if reply is None:
         raise ForestayError("storage", "Older events are still being recorded. Send this later.")
     # A prompt follows a start, and its check should not have to load the vocabulary first.
@@ -80,7 +80,7 @@ async def _answer(runtime: Runtime, client: str, request: Request) -> Response:
 
 
 async def _has_given_up(request: Request) -> bool:
-    """Then the call went ahead unchecked, and the log must not say that it was denied."""
+    """Tell whether the hook has stopped waiting, so that no denial is logged that it never read."""
     await asyncio.sleep(0)  # Lets the server notice a connection that is already closed.
     return await request.is_disconnected()
 
@@ -90,12 +90,12 @@ async def _parse(runtime: Runtime, client: str, request: Request, delivery: str)
         return payloads.parse(client, payloads.decode(await request.body()), delivery)
     except ForestayError:
         if client in HOOKED:
-            await receiving.note_failure(runtime, client, health.UNREADABLE)
+            await hooks.note_failure(runtime, client, health.UNREADABLE)
         raise
 
 
 async def _check_for_silence(runtime: Runtime, client: str) -> None:
     call = Call(runtime, "hook")
     if await call.read(lambda scope: health.has_gone_silent(scope, client)):
-        await receiving.note_failure(runtime, client, health.SILENT)
+        await hooks.note_failure(runtime, client, health.SILENT)
         await call.write(health.report)

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from forestay.features.capture import receiving
+from forestay.features.capture import hooks
 from tests.harness.editors import Editor
 from tests.harness.waiting import DEADLINE
 
@@ -11,7 +11,7 @@ from tests.harness.waiting import DEADLINE
 def editor(app, monkeypatch):
     """Makes editors, whose replies wait for background work however busy the machine is."""
     for wait in ("_READING_SECONDS", "_WRITING_SECONDS"):
-        monkeypatch.setattr(receiving, wait, DEADLINE)
+        monkeypatch.setattr(hooks, wait, DEADLINE)
     return partial(Editor, app)
 
 

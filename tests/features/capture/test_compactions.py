@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from forestay.features.capture.survival import Summary
+from forestay.features.capture.compactions import Summary
 from tests.features.plan.samples import add_rule
 from tests.harness.editors import files_holding
 

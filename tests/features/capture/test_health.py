@@ -6,12 +6,12 @@ from forestay.agents.hooks import installation
 from forestay.base.settings import DAY
 from forestay.base.text import iso_time
 from forestay.core.scope import Caller
-from forestay.features.capture import upkeep
+from forestay.features.capture import worker
 from tests.features.plan.samples import add_rule
 
 
 async def problems(app):
-    await upkeep.make_round(app.runtime)
+    await worker.make_round(app.runtime)
     return [each["problem"] for each in (await app.call("capture_health"))["clients"]]
 
 

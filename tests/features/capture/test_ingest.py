@@ -3,9 +3,9 @@ import pytest
 from forestay.agents.events import AgentSession, Event, hook_key
 from forestay.agents.tools import tool_call
 from forestay.core.runtime import Call
-from forestay.features.capture.catch_up import catch_up
 from forestay.features.capture.ingest import ingest, session_of
 from forestay.features.capture.store import ingestion
+from forestay.features.capture.transcripts import catch_up
 from forestay.features.context.store import messages
 from tests.agents.transcripts import samples
 from tests.agents.transcripts.samples import ANSWER, ASK, COMMAND, OUTPUT, claude_record
@@ -134,5 +134,5 @@ async def test_trimming_old_bookkeeping_lets_nothing_in_twice(project):
         ingestion.trim(scope.tx, scope.now + 1)
         return scope.tx.total_changes - before
 
-    assert await project.call.write(trim) == 2  # The summary's sighting, and the position.
+    assert await project.call.write(trim) == 2  # The summary's seen, and the position.
     assert (await project.read(samples.claude())).added == 0

@@ -16,18 +16,18 @@ def is_excluded(folder: str, excluded: Sequence[Path]) -> bool:
     return any(resolved.is_relative_to(each) for each in excluded)
 
 
-def seal_transcript(home: Home, session: AgentSession) -> None:
-    """For a session that ran with the hooks off: it may go on later with them on."""
-    seal = _seal(home, session)
+def exclude_transcript(home: Home, session: AgentSession) -> None:
+    """Keep a session's transcript unread: it ran with the hooks off, and may resume with them."""
+    marker = _marker(home, session)
     with suppress(OSError):
-        seal.parent.mkdir(mode=0o700, exist_ok=True)
-        seal.touch(mode=0o600)
+        marker.parent.mkdir(mode=0o700, exist_ok=True)
+        marker.touch(mode=0o600)
 
 
-def is_sealed(home: Home, session: AgentSession) -> bool:
-    return _seal(home, session).exists()
+def is_transcript_excluded(home: Home, session: AgentSession) -> bool:
+    return _marker(home, session).exists()
 
 
-def _seal(home: Home, session: AgentSession) -> Path:
-    """An empty file, so that a hook can leave it without the daemon. It covers subagents too."""
+def _marker(home: Home, session: AgentSession) -> Path:
+    """Name the empty file that marks a session and its subagents. A hook needs no daemon for it."""
     return home.state / "sealed" / digest(session.client, session.id)

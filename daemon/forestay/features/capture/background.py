@@ -20,14 +20,14 @@ class Background:
         self._next: dict[Hashable, Work] = {}
 
     async def run(self, key: Hashable, work: Work, *, wait: float | None) -> None:
-        """Returns when it has finished, or after `wait` seconds."""
+        """Start the work, and return when it has finished or after `wait` seconds."""
         self._next[key] = work
         if key not in self._tasks:
             self._tasks[key] = asyncio.create_task(self._work_off(key))
         await asyncio.wait([self._tasks[key]], timeout=wait)
 
     async def aclose(self) -> None:
-        """Whatever is cut short starts again from its stored position."""
+        """Cancel the work. Whatever is cut short starts again from its stored position."""
         if tasks := list(self._tasks.values()):
             for task in tasks:
                 task.cancel()

@@ -17,7 +17,7 @@ from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Checkout, Scope
 from forestay.features.briefing.compose import compose
 from forestay.features.capture.store import sessions as hooked_sessions
-from forestay.features.capture.store.sessions import Hooked
+from forestay.features.capture.store.sessions import SessionState
 from forestay.features.context.model import Session
 from forestay.features.context.store import sessions
 from forestay.features.plan.store import changes
@@ -41,7 +41,7 @@ class BriefCopies:
         self._stale_since: dict[int, float] = {}
 
     async def save_session(self, checkout: Checkout, agent: AgentSession) -> None:
-        """The session's own brief, and the one that a new session in its checkout would get."""
+        """Save the session's own brief, and the one that a new session there would get."""
 
         def read(scope: Scope) -> Briefs:
             state = hooked_sessions.find(scope.tx, agent)
@@ -50,12 +50,12 @@ class BriefCopies:
         await self._save(read, partial(self._saved.add, checkout.project_id))
 
     async def save_project(self, project_id: int) -> None:
-        """Also removes the copies of sessions that are over."""
+        """Save all of a project's briefs, and remove those of sessions that are over."""
         await self._save(partial(_all_briefs, project_id), partial(self._saved.replace, project_id))
         self._stale_since.pop(project_id, None)
 
     async def erase_and_save(self, project_id: int) -> None:
-        """The old copies go even if no new ones can be written."""
+        """Replace a project's briefs. The old ones go even if no new ones can be written."""
         async with self._saving:
             await asyncio.to_thread(self._saved.drop, project_id)
         await self.save_project(project_id)
@@ -119,7 +119,7 @@ def _all_briefs(project_id: int, scope: Scope) -> Briefs:
     return briefs
 
 
-def _briefs(scope: Scope, checkout: Checkout, states: list[Hooked]) -> Briefs:
+def _briefs(scope: Scope, checkout: Checkout, states: list[SessionState]) -> Briefs:
     scope.checkout = checkout
     project = projects.project_at(scope.tx, str(checkout.root))
     registered = bool(project and project.registered)

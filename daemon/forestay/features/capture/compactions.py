@@ -1,85 +1,96 @@
-"""One receipt for each compaction, however its client tells of it.
+"""Record each compaction once, with what its summary dropped, however the editor reports it.
 
 Claude Code hands over the summary before and after its start event. Codex leaves it in the
 transcript, if anywhere. Gemini has only the transcript. Any of these signs may be missing.
 """
 
+import re
+from itertools import pairwise
+
 from forestay.agents.events import digest
 from forestay.agents.known import editor_of
 from forestay.base.text import shorten
+from forestay.features.alignment.words import stems
+from forestay.features.capture.sessions import HookSession
 from forestay.features.capture.store import receipts
-from forestay.features.capture.store.receipts import Item, Receipt
-from forestay.features.capture.survival import Summary
-from forestay.features.capture.visit import Visit
+from forestay.features.capture.store.receipts import Compaction, Essential
 from forestay.features.plan.store import boundaries
 
 _REQUEST_CHARS = 2000
 _LEAD_CHARS = 300
+_ENOUGH_OF_THE_WORDS = 0.8
+_FEWEST_WORDS = 2
+_SUMMARY_CHARS = 100_000
+_WORD = re.compile(r"\w+(?:['’]t\b)?")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[\n。]")
+_NEGATION = re.compile(
+    r"(?i)\b(?:no|not|never|nor|without|cannot|avoid\w*|forbid\w*|banned|prohibit\w*)\b|n['’]t\b"
+)
 
 
-def begin(visit: Visit) -> str:
-    """Returns what to ask of the summarizer."""
-    visit.state.compacting, visit.state.receipt_id = True, None
-    if not (items := _essentials(visit)):
+def begin(current: HookSession) -> str:
+    """Note that a compaction begins, and return what to ask of the summarizer."""
+    current.state.compacting, current.state.receipt_id = True, None
+    if not (items := _essentials(current)):
         return ""
     return "\n".join(["Keep each of these in the summary, word for word:", *map(_line, items)])
 
 
-def note_helper_stop(visit: Visit, answer: str) -> None:
-    """Claude Code's summarizer is one of several nameless agents of its own."""
-    if visit.state.compacting or "<summary>" in answer:
-        note_summary(visit, answer)
-        visit.state.compacting = True
+def note_helper_stop(current: HookSession, answer: str) -> None:
+    """Take the answer of one of the editor's own agents as a summary, if it is the summarizer."""
+    if current.state.compacting or "<summary>" in answer:
+        note_summary(current, answer)
+        current.state.compacting = True
 
 
-def note_summary(visit: Visit, summary: str) -> None:
-    """A compaction has happened. `summary` is empty when the client does not show it."""
-    receipt = _current(visit)
+def note_summary(current: HookSession, summary: str) -> None:
+    """Record a compaction. `summary` is empty when the client does not show it."""
+    receipt = _current(current)
     if receipt is None or not (
-        visit.state.compacting or receipt.summary_digest in (None, digest(summary))
+        current.state.compacting or receipt.summary_digest in (None, digest(summary))
     ):
-        receipt = _open(visit)
-    _compare(visit, receipt, summary)
-    visit.state.compacting = False
+        receipt = _open(current)
+    _compare(current, receipt, summary)
+    current.state.compacting = False
 
 
-def note_transcript_summary(visit: Visit, summary: str) -> None:
+def note_transcript_summary(current: HookSession, summary: str) -> None:
     """Check a summary. Transcripts lag, so it is news only where no hook reports compactions."""
-    receipt = _current(visit)
+    receipt = _current(current)
     is_awaited = receipt and not (receipt.anchored or receipt.summary_digest)
-    if not (editor_of(visit.state.agent.client).reports_compactions or is_awaited):
-        receipt = _open(visit)
+    if not (editor_of(current.state.agent.client).reports_compactions or is_awaited):
+        receipt = _open(current)
     if receipt:
-        _compare(visit, receipt, summary)
+        _compare(current, receipt, summary)
 
 
-def note_restart(visit: Visit) -> None:
-    """The session goes on after a compaction."""
-    receipt = _current(visit)
+def note_restart(current: HookSession) -> None:
+    """Record that the session goes on after a compaction."""
+    receipt = _current(current)
     if receipt is None or receipt.anchored:
-        _open(visit)
+        _open(current)
 
 
-def note_work(visit: Visit) -> None:
-    """The agent is at work, so the next sign of a compaction is about another one."""
-    visit.state.compacting = False
-    receipt = _current(visit)
+def note_work(current: HookSession) -> None:
+    """Note that the agent is at work, so that the next sign of a compaction counts as a new one."""
+    current.state.compacting = False
+    receipt = _current(current)
     if receipt and receipt.anchored and receipt.summary_digest:
-        visit.state.receipt_id = None
+        current.state.receipt_id = None
 
 
-def take_dropped(visit: Visit) -> list[Item]:
-    """What the latest summary dropped, for the one brief that follows it."""
-    receipt = _current(visit)
+def take_dropped(current: HookSession) -> list[Essential]:
+    """Return what the latest summary dropped, for the one brief that follows it."""
+    receipt = _current(current)
     if receipt is None or receipt.anchored:
         return []
-    receipts.set_anchored(visit.scope.tx, receipt.id)
-    in_force = {item.id: item for item in _essentials(visit)}
+    receipts.set_anchored(current.scope.tx, receipt.id)
+    in_force = {item.id: item for item in _essentials(current)}
     return [in_force[item.id] for item in receipt.dropped if item.id in in_force]
 
 
-def describe_dropped(items: list[Item]) -> str:
-    """A long request is only begun here, since the brief goes on to quote it."""
+def describe_dropped(items: list[Essential]) -> str:
+    """List the dropped items. A long request is shortened, since the brief goes on to quote it."""
     lines = [
         _line(item._replace(text=shorten(item.text, _LEAD_CHARS)) if item.message_id else item)
         for item in items
@@ -87,34 +98,75 @@ def describe_dropped(items: list[Item]) -> str:
     return "\n".join(["The compaction's summary dropped these. They still hold:", *lines])
 
 
-def _current(visit: Visit) -> Receipt | None:
-    return receipts.get(visit.scope.tx, visit.state.receipt_id)
+def _current(current: HookSession) -> Compaction | None:
+    return receipts.get(current.scope.tx, current.state.receipt_id)
 
 
-def _open(visit: Visit) -> Receipt:
-    receipt = receipts.add(visit.scope.tx, visit.session, visit.scope.now)
-    visit.state.receipt_id, visit.state.brief_due = receipt.id, "now"
+def _open(current: HookSession) -> Compaction:
+    receipt = receipts.add(current.scope.tx, current.session, current.scope.now)
+    current.state.receipt_id, current.state.brief_due = receipt.id, "now"
     return receipt
 
 
-def _compare(visit: Visit, receipt: Receipt, text: str) -> None:
+def _compare(current: HookSession, receipt: Compaction, text: str) -> None:
     if not text or receipt.summary_digest:
         return
-    summary, items = Summary(text), _essentials(visit)
+    summary, items = Summary(text), _essentials(current)
     dropped = [item for item in items if not summary.keeps(item.text)]
     kept = len(items) - len(dropped)
-    receipts.set_findings(visit.scope.tx, receipt.id, digest(text), kept, dropped)
+    receipts.set_findings(current.scope.tx, receipt.id, digest(text), kept, dropped)
 
 
-def _essentials(visit: Visit) -> list[Item]:
-    scope = visit.scope
-    items = [Item(each.kind, each.id, each.description) for each in boundaries.in_force(scope)]
-    if request := visit.open_request():
+def _essentials(current: HookSession) -> list[Essential]:
+    scope = current.scope
+    items = [Essential(each.kind, each.id, each.description) for each in boundaries.in_force(scope)]
+    if request := current.open_request():
         text = shorten(request.content, _REQUEST_CHARS)
-        items.insert(0, Item("request", request.public_id, text, request.id))
+        items.insert(0, Essential("request", request.public_id, text, request.id))
     return items
 
 
-def _line(item: Item) -> str:
+def _line(item: Essential) -> str:
     name = "The user's latest request" if item.kind == "request" else item.kind.capitalize()
     return f"- {name}: {item.text}"
+
+
+class Summary:
+    """Tells whether a summary still says what a rule, a constraint or a request said.
+
+    It errs towards "no": repeating a kept rule costs a line, and missing one costs the rule.
+    """
+
+    def __init__(self, text: str) -> None:
+        text = text[:_SUMMARY_CHARS]
+        self._plain = _plain(text)
+        self._sentences = [(set(stems(each)), _is_negative(each)) for each in _sentences(text)]
+
+    def keeps(self, text: str) -> bool:
+        """Tell whether each sentence is there, word for word or in nearly the same words."""
+        return all(self._quotes(each) or self._restates(each) for each in _sentences(text))
+
+    def _quotes(self, sentence: str) -> bool:
+        before, found, _ = self._plain.partition(_plain(sentence))
+        return bool(found) and not _is_negative(before.rpartition(" ")[2])
+
+    def _restates(self, sentence: str) -> bool:
+        wanted, negative = set(stems(sentence)), _is_negative(sentence)
+        # A "never" that has gone missing turns a rule into its opposite.
+        alike = [words if polarity == negative else set() for words, polarity in self._sentences]
+        return len(wanted) >= _FEWEST_WORDS and any(
+            len(wanted & (first | second)) >= _ENOUGH_OF_THE_WORDS * len(wanted)
+            for first, second in pairwise([*alike, set()])
+        )
+
+
+def _sentences(text: str) -> list[str]:
+    return [part for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def _is_negative(sentence: str) -> bool:
+    return bool(_NEGATION.search(sentence))
+
+
+def _plain(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.casefold()))} "

@@ -12,7 +12,7 @@ from forestay.features.notes.model import Handoff
 
 
 def unquote_message(scope: Scope, session_id: str, message: Message) -> None:
-    """`message` is as it was before the erasure, and `session_id` its session's public id."""
+    """Drop the quotes of a message, given as it was before it was erased."""
     if message.kind == "prompt":
         receipts.forget_message(scope.tx, message.id)
     elif message.kind == "call":
@@ -24,12 +24,12 @@ def unquote_message(scope: Scope, session_id: str, message: Message) -> None:
 
 
 async def rewrite_cached_briefs(runtime: Runtime, project_id: int) -> None:
-    """Afterwards no saved brief holds erased text. A removed project is left with none."""
+    """Save the briefs anew, so that none holds erased text. A removed project keeps none."""
     await runtime.shared(BriefCopies).erase_and_save(project_id)
 
 
 def _is_quoted(message: Message, handoff: Handoff) -> bool:
-    """A handoff quotes a request, commands, to-do items and paths, each perhaps cut short."""
+    """Tell whether a handoff quotes the request, command, to-do items or paths of a message."""
     if message.kind not in ("prompt", "call"):
         return False
     if message.action == "todo":

@@ -17,7 +17,7 @@ SILENT = (
 
 
 def note_success(scope: Scope, client: str, at: float) -> None:
-    """`at` is when the hook ran, which for a spooled event may be long ago."""
+    """Record that a hook ran at `at`, which for a spooled event may be long ago."""
     health = store.of(scope.tx, client)
     was_late = scope.now - at > _patience(scope) and not health.alert
     if was_late or problem(scope, health):
@@ -38,7 +38,7 @@ def note_failure(scope: Scope, client: str, cause: str, at: float) -> None:
 
 
 def has_gone_silent(scope: Scope, client: str) -> bool:
-    """Asked when the client is in use: whether its hooks, which once worked, no longer run."""
+    """Tell whether the hooks of a client that is in use, which once worked, no longer run."""
     health = store.of(scope.tx, client)
     if health.cause or health.last_good is None:
         return False
@@ -46,14 +46,14 @@ def has_gone_silent(scope: Scope, client: str) -> bool:
 
 
 def note_briefed(scope: Scope, client: str) -> None:
-    """A fault that is over is told once."""
+    """Clear the alert about a fault that is over, now that a brief has carried it."""
     health = store.of(scope.tx, client)
     if health.alert and health.cause is None:
         store.save(scope.tx, _with_alert(scope, health, None))
 
 
 def problem(scope: Scope, health: Health) -> str | None:
-    """One odd payload among good ones is no problem. A failure with no success for long is."""
+    """Describe a failure that has lasted. One odd payload among good ones is no problem."""
     if health.failing_since is None:
         return None
     if scope.now - (health.last_good or health.failing_since) <= _patience(scope):

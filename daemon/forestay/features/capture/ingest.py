@@ -63,12 +63,12 @@ def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
     session = digest(event.session.id, event.session.agent)
     turn = event.turn and digest(event.turn, event.session.agent)
     fingerprint = event.fingerprint(by_call_id=editor_of(event.session.client).has_call_ids)
-    sighting = ingestion.Sighting(
+    seen = ingestion.SeenEvent(
         event.key, event.channel, None, fingerprint, session, turn, scope.now
     )
-    if twin := ingestion.pair(tx, project, sighting, same_turn=event.kind == "prompt"):
+    if twin := ingestion.pair(tx, project, seen, same_turn=event.kind == "prompt"):
         return twin
-    ingestion.add_sighting(tx, project, sighting)
+    ingestion.add_seen(tx, project, seen)
     return event.key
 
 

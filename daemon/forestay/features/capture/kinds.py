@@ -16,18 +16,18 @@ _EVENTS_PER_PAGE = 500
 
 
 class _SeenEvents(Result):
-    sightings: list[ingestion.Sighting]
+    sightings: list[ingestion.SeenEvent]
 
 
 def _dump_seen(scope: Scope) -> Iterator[dict[str, object]]:
-    seen = ingestion.hook_sightings(scope.tx, scope.project_id)
+    seen = ingestion.seen_by_hooks(scope.tx, scope.project_id)
     while page := list(islice(seen, _EVENTS_PER_PAGE)):
         yield {"type": "sightings", "sightings": [event._asdict() for event in page]}
 
 
 def _load_seen(scope: Scope, page: Mapping[str, Any]) -> tuple[None, int]:
     for event in _SeenEvents.model_validate(page).sightings:
-        ingestion.add_sighting(scope.tx, scope.project_id, event)
+        ingestion.add_seen(scope.tx, scope.project_id, event)
     return None, 0
 
 

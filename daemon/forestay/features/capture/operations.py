@@ -110,7 +110,7 @@ def _clients(scope: Scope) -> list[ClientHealth]:
     ]
 
 
-def _receipt(receipt: receipts.Receipt) -> CompactionReceipt:
+def _receipt(receipt: receipts.Compaction) -> CompactionReceipt:
     return CompactionReceipt(
         ts=iso_time(receipt.at),
         client=receipt.client,

@@ -7,8 +7,8 @@ from functools import partial
 from forestay.agents.transcripts.transcript import Transcript
 from forestay.base import roots
 from forestay.base.errors import ForestayError
-from forestay.features.capture.catch_up import batches
 from forestay.features.capture.ingest import ingest
+from forestay.features.capture.transcripts import batches
 from forestay.features.projects import store as projects
 from forestay.features.transfer.model import Destination, Report, Writer
 

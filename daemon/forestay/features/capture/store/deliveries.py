@@ -4,7 +4,7 @@ from sqlite3 import Connection
 
 
 def was_answered(tx: Connection, delivery: str) -> bool | None:
-    """Whether its reply said anything. None if it has not been recorded."""
+    """Tell whether a hook's reply said anything. None if the hook has not been recorded."""
     row = tx.execute("SELECT answered FROM hook_deliveries WHERE id = ?", (delivery,)).fetchone()
     return bool(row[0]) if row else None
 

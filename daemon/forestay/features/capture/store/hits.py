@@ -43,7 +43,7 @@ def was_warned(tx: Connection, session: Session, hit: Hit) -> bool:
 def page(
     tx: Connection, project_id: int, *, before: int | None = None, limit: int = 20
 ) -> list[LoggedHit]:
-    """Newest first. `before` is the last id of the previous page."""
+    """List hits, newest first. `before` is the last id of the previous page."""
     rows = tx.execute(
         f"SELECT {', '.join(LoggedHit._fields)} FROM guard_hits"
         " WHERE project_id = ? AND id < ? ORDER BY id DESC LIMIT ?",

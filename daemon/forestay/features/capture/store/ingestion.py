@@ -11,7 +11,9 @@ from forestay.agents.transcripts.reader import State
 from forestay.agents.transcripts.transcript import Position
 
 
-class Sighting(NamedTuple):
+class SeenEvent(NamedTuple):
+    """An event as one channel reported it, kept so that its copy from the other is recognised."""
+
     source_key: str
     channel: Channel
     twin_key: str | None
@@ -22,7 +24,7 @@ class Sighting(NamedTuple):
 
 
 def source_key_of(tx: Connection, project_id: int, key: str) -> str | None:
-    """The source key that this sighting was given before, if it was seen before."""
+    """Return the source key that an event was given when it was seen before, if it was."""
     row = tx.execute(
         "SELECT source_key FROM sightings WHERE project_id = ?1 AND source_key = ?2 UNION ALL"
         " SELECT source_key FROM sightings WHERE project_id = ?1 AND twin_key = ?2",
@@ -31,8 +33,8 @@ def source_key_of(tx: Connection, project_id: int, key: str) -> str | None:
     return row[0] if row else None
 
 
-def pair(tx: Connection, project_id: int, new: Sighting, *, same_turn: bool) -> str | None:
-    """Join a sighting to the oldest that awaits it, and give that one's source key.
+def pair(tx: Connection, project_id: int, new: SeenEvent, *, same_turn: bool) -> str | None:
+    """Pair an event with its oldest unpaired copy from the other channel, and return that key.
 
     A fork has another session but the same turns. With `same_turn`, two known turns must agree.
     """
@@ -55,17 +57,17 @@ def pair(tx: Connection, project_id: int, new: Sighting, *, same_turn: bool) -> 
     return str(row[0])
 
 
-def add_sighting(tx: Connection, project_id: int, sighting: Sighting) -> None:
+def add_seen(tx: Connection, project_id: int, seen: SeenEvent) -> None:
     tx.execute(
-        "INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (project_id, *sighting)
+        "INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (project_id, *seen)
     )
 
 
-def hook_sightings(tx: Connection, project_id: int) -> Iterator[Sighting]:
-    """Those whose messages a transcript could not recognise by their source keys alone."""
-    query = f"SELECT {', '.join(Sighting._fields)} FROM sightings"
+def seen_by_hooks(tx: Connection, project_id: int) -> Iterator[SeenEvent]:
+    """List the events from hooks, which a transcript could not recognise by source key alone."""
+    query = f"SELECT {', '.join(SeenEvent._fields)} FROM sightings"
     rows = tx.execute(f"{query} WHERE project_id = ? AND channel = 'hook'", (project_id,))
-    return map(Sighting._make, rows)
+    return map(SeenEvent._make, rows)
 
 
 def position(tx: Connection, project_id: int, path: str) -> Position | None:

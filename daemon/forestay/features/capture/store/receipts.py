@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from forestay.features.context.model import Session
 
 
-class Item(NamedTuple):
+class Essential(NamedTuple):
     """Something that a summary should keep."""
 
     kind: Literal["constraint", "rule", "request"]
@@ -16,7 +16,9 @@ class Item(NamedTuple):
     message_id: int | None = None
 
 
-class Receipt(NamedTuple):
+class Compaction(NamedTuple):
+    """The receipt of one compaction."""
+
     id: int
     client: str
     session: str
@@ -24,12 +26,12 @@ class Receipt(NamedTuple):
     summary_digest: str | None
     """None if the summary could not be read, so that nothing is known to be kept or dropped."""
     kept: int
-    dropped: list[Item]
+    dropped: list[Essential]
     anchored: bool
     """Whether the agent has had the brief since."""
 
 
-def add(tx: Connection, session: Session, at: float) -> Receipt:
+def add(tx: Connection, session: Session, at: float) -> Compaction:
     row = tx.execute(
         "INSERT INTO receipts (project_id, session_id, client, session, at)"
         " VALUES (?, ?, ?, ?, ?) RETURNING *",
@@ -38,13 +40,13 @@ def add(tx: Connection, session: Session, at: float) -> Receipt:
     return _receipt(tx, row)
 
 
-def get(tx: Connection, receipt_id: int | None) -> Receipt | None:
+def get(tx: Connection, receipt_id: int | None) -> Compaction | None:
     row = tx.execute("SELECT * FROM receipts WHERE id = ?", (receipt_id,)).fetchone()
     return _receipt(tx, row) if row else None
 
 
 def set_findings(
-    tx: Connection, receipt_id: int, summary_digest: str, kept: int, dropped: Sequence[Item]
+    tx: Connection, receipt_id: int, summary_digest: str, kept: int, dropped: Sequence[Essential]
 ) -> None:
     tx.execute(
         "UPDATE receipts SET summary_digest = ?, kept = ? WHERE id = ?",
@@ -68,8 +70,8 @@ def page(
     session_id: int | None = None,
     before: int | None = None,
     limit: int = 20,
-) -> list[Receipt]:
-    """Newest first. `before` is the last id of the previous page."""
+) -> list[Compaction]:
+    """List receipts, newest first. `before` is the last id of the previous page."""
     owner = "project_id" if session_id is None else "session_id"
     rows = tx.execute(
         f"SELECT * FROM receipts WHERE {owner} = ? AND id < ? ORDER BY id DESC LIMIT ?",
@@ -86,11 +88,11 @@ def trim(tx: Connection, before: float) -> None:
     tx.execute("DELETE FROM receipts WHERE at < ?", (before,))
 
 
-def _receipt(tx: Connection, row: Row) -> Receipt:
+def _receipt(tx: Connection, row: Row) -> Compaction:
     items = tx.execute(
         "SELECT kind, item_id, text, message_id FROM dropped_items"
         " WHERE receipt_id = ? ORDER BY rowid",
         (row["id"],),
     )
     plain = (row[name] for name in ("id", "client", "session", "at", "summary_digest", "kept"))
-    return Receipt._make((*plain, [Item(*item) for item in items], bool(row["anchored"])))
+    return Compaction._make((*plain, [Essential(*item) for item in items], bool(row["anchored"])))

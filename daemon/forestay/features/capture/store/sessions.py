@@ -9,7 +9,7 @@ from forestay.agents.events import AgentSession
 
 
 @dataclass(slots=True)
-class Hooked:
+class SessionState:
     """An agent session's state between hooks. Change it, then `save` it."""
 
     session_id: int
@@ -39,24 +39,24 @@ def key_of(agent: AgentSession) -> str:
     return json.dumps([agent.client, agent.id, agent.agent])
 
 
-def find(tx: Connection, agent: AgentSession) -> Hooked | None:
+def find(tx: Connection, agent: AgentSession) -> SessionState | None:
     row = tx.execute("SELECT * FROM hooked_sessions WHERE key = ?", (key_of(agent),)).fetchone()
-    return Hooked(*row) if row else None
+    return SessionState(*row) if row else None
 
 
-def save(tx: Connection, hooked: Hooked) -> None:
-    places = ", ".join("?" * len(fields(Hooked)))
+def save(tx: Connection, hooked: SessionState) -> None:
+    places = ", ".join("?" * len(fields(SessionState)))
     tx.execute(f"REPLACE INTO hooked_sessions VALUES ({places})", astuple(hooked))
 
 
-def running(tx: Connection, checkout_id: int | None = None) -> list[Hooked]:
-    """Most recently heard from first."""
+def running(tx: Connection, checkout_id: int | None = None) -> list[SessionState]:
+    """List the running sessions, the most recently heard from first."""
     rows = tx.execute(
         "SELECT * FROM hooked_sessions INDEXED BY hooked_sessions_running"
         " WHERE running AND checkout_id = ifnull(?, checkout_id) ORDER BY seen_at DESC",
         (checkout_id,),
     )
-    return [Hooked(*row) for row in rows]
+    return [SessionState(*row) for row in rows]
 
 
 def drop_held_warning(tx: Connection, session_id: int) -> None:

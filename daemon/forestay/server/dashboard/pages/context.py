@@ -131,7 +131,7 @@ def _summary(scope: Scope, session: Session, points: int) -> Values:
 
 def _receipts(
     request: PageRequest, scope: Scope, session: Session | None
-) -> Listing[receipts.Receipt]:
+) -> Listing[receipts.Compaction]:
     found = receipts.page(
         scope.tx,
         scope.project_id,

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from forestay.agents.hooks.installation import hook_command, write_launcher
-from forestay.features.capture import upkeep
+from forestay.features.capture import worker
 from forestay.features.capture.store import sessions
 from tests.features.plan.samples import add_rule
 from tests.harness.editors import Payloads, files_holding
@@ -77,7 +77,7 @@ async def test_a_silent_session_is_closed_with_its_subagents(app, claude, repo, 
     await app.restart()
 
     clock.advance(app.runtime.settings.claim_timeout + 1)
-    await upkeep.make_round(app.runtime)
+    await worker.make_round(app.runtime)
 
     assert "went silent" in (await handoff(app, repo))["summary"]
     assert "running" not in (await claude.start("resume")).lower()

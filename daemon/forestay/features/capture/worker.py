@@ -1,4 +1,4 @@
-"""What capture does between hooks."""
+"""The worker that, between hooks, empties the spool, closes sessions and saves briefs."""
 
 import asyncio
 from contextlib import suppress
@@ -11,9 +11,9 @@ from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
 from forestay.features.alignment import heuristic
-from forestay.features.capture import closing, health, receiving
+from forestay.features.capture import health, hooks, session_end
 from forestay.features.capture.brief_copies import BriefCopies
-from forestay.features.capture.placing import Exclusions
+from forestay.features.capture.sessions import Exclusions
 from forestay.features.capture.store import sessions as hooked_sessions
 from forestay.features.projects import store as projects
 
@@ -41,19 +41,17 @@ async def make_round(runtime: Runtime) -> None:
     for client in HOOKED:
         marker = installation.failure_marker(runtime.home, client)
         with suppress(OSError):
-            await receiving.note_failure(
-                runtime, client, health.CANNOT_START, marker.stat().st_mtime
-            )
+            await hooks.note_failure(runtime, client, health.CANNOT_START, marker.stat().st_mtime)
             marker.unlink()
-    if await receiving.empty_spool(runtime):
-        await closing.close_finished(runtime)
+    if await hooks.empty_spool(runtime):
+        await session_end.close_finished(runtime)
     if await call.read(health.unreported):
         await call.write(health.report)
     await runtime.shared(BriefCopies).save_stale()
 
 
 async def _prepare_files(runtime: Runtime) -> None:
-    """An upgrade can move Python or the package, and a restored backup can lack a project."""
+    """Update the launcher and the saved briefs, which an upgrade or a restore can outdate."""
     known = {project.id for project in await runtime.database.read(projects.all_projects)}
     try:
         SavedBriefs(runtime.home).keep_only(known)

@@ -12,8 +12,8 @@ from forestay.base.redaction import redact
 from forestay.base.text import shorten
 from forestay.core.scope import Scope
 from forestay.features.alignment.patterns import match_on_any_thread
+from forestay.features.capture.sessions import HookSession
 from forestay.features.capture.store import hits as log
-from forestay.features.capture.visit import Visit
 from forestay.features.plan.store import boundaries
 from forestay.guards.check import check
 from forestay.guards.messages import describe_hits
@@ -24,7 +24,7 @@ _MOST_HITS = 100
 
 
 def find_hits(scope: Scope, hook: Hook) -> list[Hit]:
-    """Denials come first. Needs no write, so a call that breaks nothing waits for no disk."""
+    """Return the rules that a call hits, denials first. It only reads, so it waits for no disk."""
     call, root = hook.call, str(scope.checkout.root)
     if call is None or not (call.changes or call.command):
         return []
@@ -40,9 +40,9 @@ def denial(hits: list[Hit]) -> Reply | None:
     return Reply(describe_hits(hits), denies=True) if hits and hits[0].denies else None
 
 
-def log_and_warn(visit: Visit, hook: Hook, hits: list[Hit]) -> Reply:
-    """Warns once for each rule and target. A denial says enough by itself."""
-    scope, session = visit.scope, visit.session
+def log_and_warn(current: HookSession, hook: Hook, hits: list[Hit]) -> Reply:
+    """Log the hits, and warn once for each rule and target unless the call is denied."""
+    scope, session = current.scope, current.session
     denied, fresh = any(hit.denies for hit in hits), []
     for hit in hits:
         outcome: log.Outcome = "denied" if hit.denies else "repeated"
@@ -53,7 +53,7 @@ def log_and_warn(visit: Visit, hook: Hook, hits: list[Hit]) -> Reply:
     warning = describe_hits(fresh) if fresh else ""
     if reaches_model(hook):
         return Reply(warning)
-    visit.state.held_warning = "\n".join(filter(None, [visit.state.held_warning, warning]))
+    current.state.held_warning = "\n".join(filter(None, [current.state.held_warning, warning]))
     return Reply()
 
 

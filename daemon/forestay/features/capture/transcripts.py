@@ -1,4 +1,4 @@
-"""Read a transcript into a project, in batches short enough that nobody waits on them."""
+"""Read a live session's transcript in short batches, for what its hooks do not carry."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,12 +6,57 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import structlog
+
 from forestay.agents.events import AgentSession, Event
+from forestay.agents.hooks.exclusion import is_transcript_excluded
+from forestay.agents.hooks.model import Hook
+from forestay.agents.known import editor_of
 from forestay.agents.transcripts.transcript import Position, Transcript
+from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
+from forestay.features.capture import compactions
+from forestay.features.capture.background import Background
 from forestay.features.capture.ingest import Ingested, ingest
+from forestay.features.capture.sessions import hook_session
 from forestay.features.capture.store import ingestion
+
+log = structlog.get_logger()
+
+
+def needs_transcript(hook: Hook) -> bool:
+    """Tell whether to read the transcript. In mid-turn, only if no hook reports compactions."""
+    if not hook.transcript:
+        return False
+    if hook.moment in ("prompt", "after_tool"):
+        return not editor_of(hook.session.client).reports_compactions
+    return hook.moment in ("start", "before_compaction", "stop", "end")
+
+
+async def follow(
+    call: Call, agent: AgentSession, path: str, *, wait: float | None, is_history: bool = False
+) -> None:
+    """Read a transcript in the background. With `is_history`, its compactions are old ones."""
+
+    async def read() -> None:
+        if is_transcript_excluded(call.runtime.home, agent):
+            return
+        try:
+            caught = await catch_up(call, Path(path), session=agent)
+        except (OSError, ForestayError) as error:
+            log.warning("transcript not read", client=agent.client, cause=type(error).__name__)
+            return
+        summaries = [each for each in caught.summaries if each.session.agent == agent.agent]
+        if summaries and not is_history:
+            await call.write(partial(_note_summary, agent, summaries[-1]), quiet=True)
+
+    await call.runtime.shared(Background).run(path, read, wait=wait)
+
+
+def _note_summary(agent: AgentSession, summary: Event, scope: Scope) -> None:
+    with hook_session(scope, agent) as current:
+        compactions.note_transcript_summary(current, summary.text)
 
 
 @dataclass(slots=True)
@@ -47,7 +92,7 @@ async def catch_up(call: Call, path: Path, *, session: AgentSession | None = Non
 
 
 async def batches(transcript: Transcript) -> AsyncIterator[tuple[list[Event], Position]]:
-    """Each batch and the position after it, read and redacted off the event loop."""
+    """Yield each batch and the position after it, read and redacted off the event loop."""
     pending = ((events, transcript.position) for events in transcript.batches())
     while batch := await asyncio.to_thread(next, pending, None):
         yield batch

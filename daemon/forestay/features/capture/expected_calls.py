@@ -16,23 +16,23 @@ _MOST_WAITING = 200
 _NOT_EDITORS = ("cli", "dashboard")
 
 
-class Announcement(NamedTuple):
+class ExpectedCall(NamedTuple):
     hook: Hook
     caller: Caller
     checkout: Checkout
     at: float
 
 
-class Announcements:
+class ExpectedCalls:
     def __init__(self, runtime: Runtime) -> None:
         self._clock = runtime.clock
-        self._waiting: deque[Announcement] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[ExpectedCall] = deque(maxlen=_MOST_WAITING)
 
     def add(self, hook: Hook, caller: Caller, checkout: Checkout) -> None:
-        self._waiting.append(Announcement(hook, caller, checkout, self._clock.now()))
+        self._waiting.append(ExpectedCall(hook, caller, checkout, self._clock.now()))
 
     def withdraw(self, hook: Hook) -> None:
-        """A call that has its result, or whose turn is over, will not arrive any more."""
+        """Stop expecting a call that has its result, or whose turn is over."""
         for each in [each for each in self._waiting if each.hook.session == hook.session]:
             if hook.call is None or (hook.call, hook.call_id) == (
                 each.hook.call,
@@ -47,8 +47,8 @@ class Announcements:
 
     def take(
         self, tool: str, arguments: Mapping[str, object], caller: Caller, project_id: int | None
-    ) -> Announcement | None:
-        """By tool-use id, or else the oldest for this tool, best with the same arguments."""
+    ) -> ExpectedCall | None:
+        """Find a call by its id, or else the oldest for this tool, best with the same arguments."""
         fitting = [
             each
             for each in self._waiting
@@ -64,8 +64,8 @@ class Announcements:
         return None
 
 
-def _tool_of(announcement: Announcement) -> str | None:
-    call = announcement.hook.call
+def _tool_of(expected: ExpectedCall) -> str | None:
+    call = expected.hook.call
     return call.forestay_tool if call else None
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
-from forestay.features.capture import receiving
+from forestay.features.capture import hooks
 from tests.features.plan.samples import add_rule
 
 RULE = "Leave the generated client alone"
@@ -104,7 +104,7 @@ async def test_a_call_is_denied_even_if_the_hit_cannot_be_logged(app, claude, re
         raise ForestayError("storage", "The disk is full.")
 
     await forbid(app, repo, "error")
-    monkeypatch.setattr(receiving, "respond", full_disk)
+    monkeypatch.setattr(hooks, "respond", full_disk)
     assert RULE in await claude.will_run("touch generated/api.py")
 
 

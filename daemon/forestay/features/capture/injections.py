@@ -1,0 +1,106 @@
+"""Compose the text that hooks inject: the brief, changes from other editors, and reminders."""
+
+from collections.abc import Sequence
+
+from forestay.agents.hooks.model import Hook
+from forestay.base.text import one_line, plural, shorten
+from forestay.features.alignment import heuristic
+from forestay.features.briefing.compose import compose
+from forestay.features.capture import compactions, health
+from forestay.features.capture.sessions import HookSession
+from forestay.features.plan.model import Change
+from forestay.features.plan.store import boundaries, changes, plans
+from forestay.guards.messages import describe_conflicts
+
+_CHANGE_LINES = 6
+_CHANGE_CHARS = 300
+_BOUNDARY_CHARS = 1000
+_MILESTONE_CHARS = 200
+
+
+def owe_brief(current: HookSession, hook: Hook) -> None:
+    """Note that the session must get the brief, with the next reply or at its next prompt."""
+    is_urgent = hook.follows_compaction or hook.moment == "after_tool"
+    current.state.brief_due = "now" if is_urgent else current.state.brief_due or "at_prompt"
+
+
+def at_prompt(current: HookSession, hook: Hook) -> str:
+    prompts = [event.text for event in hook.events if event.kind == "prompt"]
+    notes = [
+        _take_warning(current),
+        *(_conflict_notice(current, each) for each in prompts),
+    ]
+    if current.state.brief_due:
+        return brief(current, list(filter(None, notes)))
+    return "\n\n".join(filter(None, [*notes, _changes_elsewhere(current)]))
+
+
+def after_tool(current: HookSession, claimed: list[str]) -> str:
+    notes = list(filter(None, [_take_warning(current), _reminder(current, claimed)]))
+    return brief(current, notes) if current.state.brief_due == "now" else "\n\n".join(notes)
+
+
+def brief(current: HookSession, notes: Sequence[str] = ()) -> str:
+    """Compose the brief, led by whatever the last compaction dropped. It may be empty."""
+    scope, state = current.scope, current.state
+    dropped = compactions.take_dropped(current)
+    lead = [compactions.describe_dropped(dropped)] if dropped else []
+    composed = compose(scope, current.session, lead=[*lead, *notes])
+    state.brief_due, state.told_revision = "", scope.revision
+    health.note_briefed(scope, state.agent.client)
+    return "\n\n".join(notes) if composed.empty else composed.text
+
+
+def _changes_elsewhere(current: HookSession) -> str:
+    """List what others changed since the session was last told."""
+    scope, state = current.scope, current.state
+    changed = changes.since(scope, state.told_revision, scope.caller.session)
+    state.told_revision = scope.revision
+    if not changed:
+        return ""
+    # What binds the agent is the last to be left out, and otherwise the oldest goes first.
+    shown = sorted(changed, key=_binds)[-_CHANGE_LINES:]
+    lines = [_change_line(change) for change in changed if change in shown]
+    if left_out := len(changed) - len(shown):
+        lines.append(f"- And {plural(left_out, 'more change')}: call get_current_focus.")
+    return "\n".join(["Changed in this project from outside this session:", *lines])
+
+
+def _conflict_notice(current: HookSession, prompt: str) -> str:
+    in_force = boundaries.in_force(current.scope)
+    conflicts = heuristic.conflicts(prompt, in_force) if in_force else []
+    return describe_conflicts([each.boundary for each in conflicts]) if conflicts else ""
+
+
+def _reminder(current: HookSession, claimed: Sequence[str]) -> str:
+    """Count a tool call. After a long run without progress, name the claimed milestone."""
+    state, after = current.state, current.scope.settings.remind_after
+    plan = plans.current(current.scope) if claimed and after else None
+    milestones = [each for each in plan.milestones if each.id in claimed] if plan else []
+    if not milestones:
+        return ""
+    milestone = max(milestones, key=lambda each: each.updated_at or 0)
+    if (milestone.updated_at or 0) != state.progress_at:
+        state.progress_at, state.idle_calls = milestone.updated_at or 0, 0
+    state.idle_calls += 1
+    if state.idle_calls % after:
+        return ""
+    description = shorten(one_line(milestone.description), _MILESTONE_CHARS)
+    return (
+        f"{plural(state.idle_calls, 'tool call')} with no progress recorded on your milestone "
+        f'{milestone.id}, "{description}": return to it, or call update_progress.'
+    )
+
+
+def _take_warning(current: HookSession) -> str:
+    warning, current.state.held_warning = current.state.held_warning, ""
+    return warning
+
+
+def _binds(change: Change) -> bool:
+    return change.kind in ("rule", "constraint")
+
+
+def _change_line(change: Change) -> str:
+    text = shorten(change.text, _BOUNDARY_CHARS if _binds(change) else _CHANGE_CHARS)
+    return f"- {text} (from {change.client})" if change.client else f"- {text}"

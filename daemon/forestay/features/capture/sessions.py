@@ -1,0 +1,110 @@
+"""Find the session and the checkout that a hook belongs to, unless its folder is excluded."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from forestay.agents.events import AgentSession
+from forestay.agents.hooks.exclusion import is_excluded
+from forestay.agents.hooks.model import Hook
+from forestay.base.errors import ForestayError
+from forestay.base.settings import load_settings
+from forestay.core.runtime import Runtime
+from forestay.core.scope import Caller, Checkout, Scope
+from forestay.features.briefing.work import is_assent
+from forestay.features.capture.store import sessions as hooked_sessions
+from forestay.features.capture.store.sessions import SessionState
+from forestay.features.context.model import Message, Session
+from forestay.features.context.sessions import open_captured
+from forestay.features.context.store import messages, sessions
+from forestay.features.projects import store as projects
+from forestay.features.projects.locating import locate
+
+_PROMPTS = 10
+
+
+@dataclass(slots=True)
+class HookSession:
+    """An agent session while one of its hooks is being answered."""
+
+    scope: Scope
+    state: SessionState
+
+    @property
+    def session(self) -> Session:
+        """Read the stored session anew, since recording a message changes its counts."""
+        return sessions.get(self.scope.tx, self.state.session_id)
+
+    def open_request(self) -> Message | None:
+        """Return the latest prompt that asks for something, unlike "yes" or "go on"."""
+        prompts = messages.newest(self.scope.tx, self.state.session_id, _PROMPTS, kind="prompt")
+        return next((p for p in prompts if not (p.is_cut or is_assent(p.content))), None)
+
+
+@contextmanager
+def hook_session(scope: Scope, agent: AgentSession, label: str = "") -> Iterator[HookSession]:
+    """Find or start the session, act as its caller, and save its state afterwards."""
+    state = hooked_sessions.find(scope.tx, agent)
+    if state is None or state.checkout_id != scope.checkout.id:
+        state = _started(scope, agent, label)
+    current = HookSession(scope, state)
+    scope.caller = Caller(agent.client, current.session.public_id)
+    yield current
+    hooked_sessions.save(scope.tx, state)
+
+
+def _started(scope: Scope, agent: AgentSession, label: str) -> SessionState:
+    if agent.agent:
+        with hook_session(scope, replace(agent, agent="")) as parent:
+            session = open_captured(
+                scope, agent.client, agent.agent, parent=parent.session, label=label
+            )
+    else:
+        session = open_captured(scope, agent.client, agent.id)
+    return SessionState(
+        session.id,
+        hooked_sessions.key_of(agent),
+        scope.checkout.id,
+        seen_at=scope.now,
+        brief_due="at_prompt",
+        told_revision=scope.revision,
+    )
+
+
+def checkout_for(scope: Scope, hook: Hook) -> Checkout | None:
+    """Return the checkout that the hook's session began in, or None outside any project."""
+    begins = hook.moment == "start" and hook.source == "startup" and not hook.session.agent
+    state = None if begins else hooked_sessions.find(scope.tx, replace(hook.session, agent=""))
+    checkout = projects.checkout_by_id(scope.tx, state.checkout_id) if state else None
+    if checkout and checkout.root.is_dir():
+        return checkout
+    try:
+        return locate(scope, hook.folder)
+    except ForestayError:
+        return None
+
+
+class Exclusions:
+    """The excluded folders, read again whenever config.toml changes."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._version = self._config_version()
+        self._reloaded: tuple[Path, ...] | None = None
+
+    def cover(self, folder: str | Path) -> bool:
+        if (version := self._config_version()) != self._version:
+            self._version = version
+            with suppress(ForestayError):  # Half edited: the last good list holds.
+                self._reloaded = load_settings(self._runtime.home).exclude
+        folders = self._runtime.settings.exclude if self._reloaded is None else self._reloaded
+        return is_excluded(str(folder), folders)
+
+    def _config_version(self) -> tuple[int, int] | None:
+        try:
+            stat = os.stat(self._runtime.home.config_file)
+        except OSError:
+            return None
+        return stat.st_mtime_ns, stat.st_size
