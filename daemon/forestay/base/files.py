@@ -1,21 +1,13 @@
 """Writing files whole, and reading them however an editor saved them."""
 
-import codecs
+import json
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from forestay.base.errors import ForestayError
-
-# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def write_atomically(
@@ -42,24 +34,43 @@ def write_atomically(
         raise
 
 
-def sniff_encoding(head: bytes) -> str:
-    """The codec for a file that starts with these bytes, whose first character is ASCII."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 2 and (head[0] == 0) != (head[1] == 0):
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8"
+class Encoding(NamedTuple):
+    """How a file spells its text. All bytes become text through this class."""
+
+    codec: str = "utf-8"
+    mark: bytes = b""
+
+    @classmethod
+    def of(cls, data: bytes) -> "Encoding":
+        codec = json.detect_encoding(data)
+        # These names leave out the byte order, which writing the file back must keep.
+        order = "le" if data.startswith(b"\xff") else "be"
+        marked = {"utf-8-sig": "utf-8", "utf-16": f"utf-16-{order}", "utf-32": f"utf-32-{order}"}
+        return cls(marked[codec], "\ufeff".encode(marked[codec])) if codec in marked else cls(codec)
+
+    def decode(self, data: bytes, errors: str = "") -> str:
+        """Return the text. By default, stray bytes survive a round trip through `encode`."""
+        return data.removeprefix(self.mark).decode(self.codec, errors or self._lossless)
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.codec, self._lossless)
+
+    @property
+    def _lossless(self) -> str:
+        return "surrogateescape" if self.codec == "utf-8" else "surrogatepass"
+
+
+def decode(data: bytes, errors: str = "replace") -> str:
+    return Encoding.of(data).decode(data, errors)
 
 
 def read_text(path: Path) -> str:
-    """The file's text without its byte order mark. `OSError` is the caller's to explain."""
-    data = path.read_bytes()
-    encoding = sniff_encoding(data[:4])
+    """Return the file's text without its byte order mark. `OSError` is the caller's to explain."""
     try:
-        return data.decode(encoding)
+        return decode(path.read_bytes(), "strict")
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
         raise ForestayError(
-            "invalid", f"{path}, line {line}: the text is not {encoding}. Save the file as UTF-8."
+            "invalid",
+            f"{path}, line {line}: the text is not {error.encoding}. Save the file as UTF-8.",
         ) from None

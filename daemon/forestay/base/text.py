@@ -8,6 +8,9 @@ from forestay.base.limits import BYTES_PER_TOKEN
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ESCAPES = rb"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<lone>\\ud[89a-f][0-9a-f]{2})"
+
 
 def byte_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
@@ -20,6 +23,13 @@ def count_tokens(text: str) -> int:
 def well_formed(text: str) -> str:
     """Replace half surrogate pairs, which JSON allows and UTF-8 cannot hold."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def well_formed_json(data: bytes) -> bytes:
+    """Replace the escapes of half surrogate pairs, as left by a client that cut an emoji in two."""
+    if not _ESCAPED_SURROGATE.search(data):
+        return data
+    return re.sub(_ESCAPES, lambda found: b"\\ufffd" if found["lone"] else found[0], data)
 
 
 def shorten(text: str, chars: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-from forestay.base.files import sniff_encoding
+from forestay.base.files import decode
 from forestay.guards import commands, paths
 from forestay.guards.code import code_in, count_term
 from forestay.guards.dependencies import named_in
@@ -81,7 +81,7 @@ class _Edit:
                 data = file.read(MAX_TEXT_LENGTH)
         except OSError:
             return ""
-        return code_in(self.path, data.decode(sniff_encoding(data[:4]), errors="replace"))
+        return code_in(self.path, decode(data))
 
 
 class _Call:

@@ -10,7 +10,7 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from forestay.base.errors import ForestayError
 from forestay.base.limits import JSON_DEPTH, REQUEST_BYTES
-from forestay.base.text import compact_json
+from forestay.base.text import compact_json, well_formed_json
 
 _STALL_SECONDS = 10
 # More than one read, since the read that begins a head can also hold the end of the last body.
@@ -18,10 +18,6 @@ _HEAD_BYTES = 512 * 1024
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _STRING_OR_BRACKET = re.compile(rb'"[^"]*"?|.')
 _STEPS = {b"[": 1, b"{": 1, b"]": -1, b"}": -1}
-_MAY_HOLD_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-_ESCAPES = re.compile(
-    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<lone>\\ud[89a-f][0-9a-f]{2})", re.I
-)
 
 
 async def read_body(receive: Receive, declared_length: int) -> bytes:
@@ -45,7 +41,7 @@ async def read_body(receive: Receive, declared_length: int) -> bytes:
         raise ForestayError(
             "invalid", f"The JSON is nested more than {JSON_DEPTH} deep. Send a flatter value."
         )
-    return _without_lone_surrogates(bytes(body))
+    return well_formed_json(bytes(body))
 
 
 def replay_body(body: bytes, receive: Receive) -> Receive:
@@ -75,13 +71,6 @@ def _nested_too_deep(body: bytearray) -> bool:
     structure = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
     depths = accumulate(_STEPS.get(found[0], 0) for found in _STRING_OR_BRACKET.finditer(structure))
     return any(depth > JSON_DEPTH for depth in depths)
-
-
-def _without_lone_surrogates(body: bytes) -> bytes:
-    """Replace half an emoji, left by a client that cut its text, which the SDK would refuse."""
-    if not _MAY_HOLD_SURROGATE.search(body):
-        return body
-    return _ESCAPES.sub(lambda found: b"\\ufffd" if found["lone"] else found[0], body)
 
 
 class LimitedHttpProtocol(HttpToolsProtocol):

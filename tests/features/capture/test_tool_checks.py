@@ -104,7 +104,7 @@ async def test_a_call_is_denied_even_if_the_hit_cannot_be_logged(app, claude, re
         raise ForestayError("storage", "The disk is full.")
 
     await forbid(app, repo, "error")
-    monkeypatch.setattr(hooks, "respond", full_disk)
+    monkeypatch.setattr(hooks, "_record", full_disk)
     assert RULE in await claude.will_run("touch generated/api.py")
 
 

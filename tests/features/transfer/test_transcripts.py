@@ -79,7 +79,7 @@ async def test_one_bad_file_does_not_stop_the_others(load, path):
     report = await load(path.parent, path.with_name("absent"))
     assert (report["messages"], report["unknown_records"], report["failed"]) == (5, 1, 2)
     assert "absent does not exist" in report["errors"][0]
-    assert "cut.json, line 3: not valid JSON" in report["errors"][1]
+    assert "cut.json, line 3: the file ends too early" in report["errors"][1]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from forestay.agents.hooks.model import Hook
 from forestay.agents.known import EDITORS, HOOKED
 from forestay.agents.tools import plain_text
 from forestay.agents.transcripts.fields import Record, string
+from forestay.base import files
 from forestay.base.errors import ForestayError
 from forestay.base.limits import JSON_DEPTH
 from forestay.base.text import shorten, well_formed
@@ -20,8 +21,7 @@ _LONGEST_PATH = 4096
 def decode(payload: bytes) -> Record:
     """The payload's fields, in which all text is well formed."""
     try:
-        text = payload.decode(json.detect_encoding(payload), errors="replace")
-        fields = _well_formed(json.loads(text, strict=False), JSON_DEPTH)
+        fields = _well_formed(json.loads(files.decode(payload), strict=False), JSON_DEPTH)
     except (ValueError, RecursionError) as error:
         raise _invalid(f"is not JSON ({error})") from None
     if not isinstance(fields, dict):

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from forestay.agents.transcripts.decoding import decode_value
 from forestay.agents.transcripts.fields import Record, mapping
-from forestay.agents.transcripts.lines import Line
+from forestay.agents.transcripts.lines import Line, parse_line
 from forestay.base.errors import ForestayError
 
 _SQLITE_MARK = b"SQLite format 3\0"
@@ -38,10 +37,7 @@ def read_session(path: Path, session: str) -> Iterator[Line]:
 
 
 def _decoded(data: object) -> Record:
-    try:
-        return mapping(decode_value(str(data), 0)[0])
-    except (ValueError, RecursionError):
-        return {}
+    return mapping(next(iter(parse_line(str(data).encode())[0]), None))
 
 
 @contextmanager

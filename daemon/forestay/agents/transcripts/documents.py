@@ -1,170 +1,154 @@
 """Read one large JSON document a message at a time."""
 
-import codecs
-import io
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
-from forestay.agents.transcripts.decoding import (
-    CHUNK,
-    MAX_RECORD,
-    InvalidJsonError,
-    after_space,
-    cause_of,
-    decode_value,
-    encoding_of,
-)
+import ijson
+
 from forestay.agents.transcripts.fields import Record
-from forestay.agents.transcripts.lines import Line, holds_lines
+from forestay.agents.transcripts.lines import CHUNK, MAX_RECORD, Line, holds_lines, open_text
+from forestay.base.errors import ForestayError
+from forestay.base.text import well_formed_json
 
 _LIST_KEYS = ("messages", "history")
+_DEEPEST = 200
+_LONGEST_ESCAPE = len(r"\ud83e\uddfe")
+
+
+class InvalidJsonError(ForestayError):
+    def __init__(self, path: Path, line: int, cause: str) -> None:
+        super().__init__(
+            "invalid", f"{path}, line {line}: {cause}. Mend the file and import it again."
+        )
 
 
 def read_header(path: Path) -> Record | None:
-    """A document's fields, with its list of messages emptied. None if the file holds lines."""
-    with _scan(path) as scanner:
-        header: Record = {}
-        try:
-            for _ in scanner.document(header):
-                pass
-        except InvalidJsonError:
-            one_record = scanner.line == scanner.first_line and not _has_list(header)
-            if one_record or holds_lines(path):
-                return None
-            raise
-        spans_lines = scanner.line > scanner.first_line
-        if not scanner.peek():
-            return header if spans_lines or _has_list(header) else None
+    """Return a document's fields, with its list of messages emptied. None if it holds lines."""
+    document, header = _Document(path), Record()
+
+    def is_document() -> bool:
+        has_list = any(isinstance(header.get(key), list) for key in _LIST_KEYS)
+        return has_list or document.line > document.first_line
+
+    try:
+        for _ in document.messages(header):
+            pass
+    except InvalidJsonError:
+        if (document.has_begun and not is_document()) or holds_lines(path):
+            return None
+        raise
+    found, spans_lines = header if is_document() else None, document.line > document.first_line
+    try:
+        document.expect_end()
+    except InvalidJsonError:
         if spans_lines:
-            raise InvalidJsonError(path, scanner.line, "text follows the end of the JSON")
+            raise
         return None
+    return found
 
 
 def read_messages(path: Path) -> Iterator[Line]:
-    """The messages of a document."""
-    with _scan(path) as scanner:
-        for message in scanner.document({}):
-            yield Line(scanner.line, scanner.bytes_read, [message])
+    document = _Document(path)
+    for message in document.messages({}):
+        yield Line(document.line, document.bytes_read, [message])
 
 
 def read_value(path: Path) -> object:
-    """A whole file as one JSON value."""
-    with _scan(path) as scanner:
-        value = scanner.value()
-        if scanner.peek():
-            raise InvalidJsonError(path, scanner.line, "text follows the end of the JSON")
-        return value
+    """Read a whole file as one JSON value."""
+    document = _Document(path)
+    value = document.value(*next(document.events))
+    document.expect_end()
+    return value
 
 
-def _has_list(header: Record) -> bool:
-    return any(isinstance(header.get(key), list) for key in _LIST_KEYS)
+class _Document:
+    """Builds values from ijson's events. It feeds ijson by the line, so an error can name one."""
 
+    def __init__(self, path: Path) -> None:
+        self.line = self.first_line = self.bytes_read = 0
+        self.has_begun = False
+        self.events, self._path = self._parse(path), path
 
-@contextmanager
-def _scan(path: Path) -> Iterator["_Scanner"]:
-    with path.open("rb") as file:
-        yield _Scanner(path, file)
-
-
-class _Scanner:
-    """Walks a JSON document while holding little more than one of its values in memory."""
-
-    def __init__(self, path: Path, file: io.BufferedReader) -> None:
-        self._path, self._file = path, file
-        self._decoder = codecs.getincrementaldecoder(encoding_of(path))()
-        self._text, self._position, self._undecodable = "", 0, False
-        self.line = 1
-        self.peek()
-        self.first_line = self.line
-
-    @property
-    def bytes_read(self) -> int:
-        return self._file.tell()
-
-    def document(self, header: Record) -> Iterator[object]:
+    def messages(self, header: Record) -> Iterator[object]:
         """Yield the messages, and put every other field in `header`."""
-        if self.peek() == "[":
+        event, _ = next(self.events)
+        self.has_begun = True
+        if event == "start_array":
             header["messages"] = []
-            yield from (self.value() for _ in self._members("[", "]"))
+            yield from (self.value(*item) for item in self._until("end_array"))
             return
+        if event != "start_map":
+            raise self._invalid("not valid JSON (expected '{')")
         found = False
-        for _ in self._members("{", "}"):
-            key = self.value()
-            self._expect(":")
-            if key in _LIST_KEYS and self.peek() == "[" and not found:
-                header[str(key)] = []
-                for _ in self._members("[", "]"):
+        for _, key in self._until("end_map"):
+            first = next(self.events)
+            if key in _LIST_KEYS and first[0] == "start_array" and not found:
+                header[key] = []
+                for item in self._until("end_array"):
                     found = True
-                    yield self.value()
+                    yield self.value(*item)
             else:
-                header[str(key)] = self.value()
+                header[key] = self.value(*first)
 
-    def peek(self) -> str:
-        """The next character that is not space, or nothing at the end."""
-        while True:
-            end = after_space(self._text, self._position)
-            if end < len(self._text):
-                self._advance(end)
-                return self._text[end]
-            if not self._read_more():
-                return ""
+    def value(self, event: str, scalar: object, depth: int = 0) -> object:
+        if depth > _DEEPEST:
+            raise self._invalid("a value is nested too deeply")
+        if event == "start_array":
+            return [self.value(*item, depth + 1) for item in self._until("end_array")]
+        if event == "start_map":
+            keys = self._until("end_map")
+            return {key: self.value(*next(self.events), depth + 1) for _, key in keys}
+        return float(scalar) if isinstance(scalar, Decimal) else scalar
 
-    def value(self) -> object:
-        self.peek()
-        while True:
-            try:
-                value, end = decode_value(self._text, self._position)
-            except json.JSONDecodeError as error:
-                cut_short = error.pos > len(self._text) - 16 or "Unterminated" in error.msg
-                if not (cut_short and self._read_more()):
-                    self._advance(error.pos)
-                    raise self._invalid(cause_of(error)) from None
-            except (ValueError, RecursionError) as error:
-                raise self._invalid(cause_of(error)) from None
-            else:
-                # A number near the end of the buffer may go on in the next chunk.
-                if end < len(self._text) - 2 or not self._read_more():
-                    self._advance(end)
-                    return value
-
-    def _members(self, opening: str, closing: str) -> Iterator[None]:
-        self._expect(opening)
-        if self.peek() != closing:
-            yield
-            while self.peek() == ",":
-                self._expect(",")
-                yield
-        self._expect(closing)
-
-    def _expect(self, mark: str) -> None:
-        if not (found := self.peek()):
-            raise self._invalid("the file ends too early")
-        if found != mark:
-            raise self._invalid(f"not valid JSON (expected {mark!r})")
-        self._position += 1
-
-    def _advance(self, end: int) -> None:
-        self.line += self._text.count("\n", self._position, end)
-        self._position = end
-
-    def _read_more(self) -> bool:
-        held = len(self._text) - self._position
-        if self._undecodable:
-            self._advance(len(self._text))
-            raise self._invalid("the text is neither UTF-8 nor UTF-16")
-        if held >= MAX_RECORD:
-            raise self._invalid("a value is longer than 64 MiB")
-        if not (data := self._file.read(max(CHUNK, held))):
-            return False
+    def expect_end(self) -> None:
         try:
-            more = self._decoder.decode(data)
-        except UnicodeDecodeError as error:  # It matters only if we get that far.
-            more = error.object[: error.start].decode(error.encoding, "replace")
-            self._undecodable = True
-        self._text, self._position = self._text[self._position :] + more, 0
-        return True
+            if next(self.events)[0] == "end":
+                return
+        except InvalidJsonError:
+            pass
+        raise self._invalid("text follows the end of the JSON")
+
+    def _until(self, closing: str) -> Iterator[tuple[str, Any]]:
+        while (event := next(self.events))[0] != closing:
+            yield event
+
+    def _parse(self, path: Path) -> Iterator[tuple[str, Any]]:
+        events, pending = ijson.sendable_list(), 0
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        try:
+            for piece in self._pieces(path):
+                pending = 0 if events else pending + len(piece)
+                events.clear()
+                if pending > MAX_RECORD:
+                    raise self._invalid("a value is longer than 64 MiB")
+                parser.send(well_formed_json(piece.encode()))
+                yield from events
+            events.clear()
+            parser.close()
+        except (ijson.JSONError, ValueError) as error:
+            yield from events
+            cause = str(error).partition("\n")[0].rpartition(" error: ")[2].rstrip(".")
+            if isinstance(error, UnicodeError):
+                raise self._invalid("the text is neither UTF-8 nor UTF-16") from None
+            early = "the file ends too early"
+            raise self._invalid(early if "EOF" in cause else f"not valid JSON ({cause})") from None
+        yield from [*events, ("end", None)]
+
+    def _pieces(self, path: Path) -> Iterator[str]:
+        with open_text(path, "surrogateescape") as file:
+            begins_line = True
+            while piece := file.readline(CHUNK):
+                while "\\" in piece[-_LONGEST_ESCAPE:] and not piece.endswith(("\n", "\r")):
+                    if not (more := file.readline(CHUNK)):
+                        break
+                    piece += more
+                self.line, self.bytes_read = self.line + begins_line, file.buffer.tell()
+                begins_line = piece.endswith(("\n", "\r"))
+                if piece := piece if self.first_line else piece.lstrip("\ufeff \t\r\n"):
+                    self.first_line = self.first_line or self.line
+                    yield piece
 
     def _invalid(self, cause: str) -> InvalidJsonError:
-        return InvalidJsonError(self._path, self.line, cause)
+        return InvalidJsonError(self._path, max(self.line, 1), cause)

@@ -36,11 +36,11 @@ def path_in(root: Path, *, was_ours: bool = False) -> Path:
         return root / OTHER_NAME
     try:
         data = plain_files.read(root / NAME)
+        # Many editors empty a file for a moment while they save it.
+        is_free = data is None or (was_ours and not data)
+        return root / (NAME if is_free or MarkedFile.parse(data or b"").part else OTHER_NAME)
     except OSError:
         return root / OTHER_NAME
-    # Many editors empty a file for a moment while they save it.
-    is_free = data is None or (was_ours and not data)
-    return root / (NAME if is_free or MarkedFile.parse(data or b"").part else OTHER_NAME)
 
 
 class FileOnDisk:

@@ -1,14 +1,14 @@
 """The format of CONTEXT.md: a generated part between two markers, amid the user's own text."""
 
-import codecs
+import errno
 import re
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Self
 
-from forestay.base.files import sniff_encoding
+from forestay.base.files import Encoding
 from forestay.base.text import iso_time
 
 END = "<!-- forestay:end -->"
@@ -18,7 +18,7 @@ STALE = (
 )
 
 _MARKER = re.compile(
-    r"(?m)(?:^|(?<=\r)|(?<=\A\ufeff))[ \t]*<!-- forestay:"
+    r"(?m)(?:^|(?<=\r))[ \t]*<!-- forestay:"
     r"(?:(?P<end>end)|begin(?: written_at=(?P<time>[^\r\n>]*?))?) -->"
 )
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -26,9 +26,6 @@ _STAMP = re.compile(r"<!-- revision=(\d{1,18}) checksum=([0-9a-f]{8}) -->")
 _PREAMBLE = re.compile(r"\A(?:\s*(?:\[!\] STALE|Written by Forestay on ).*)*")
 _OUR_SYNTAX = re.compile(r"(?i)(?<=forestay)(?=:(?:begin|end))|(?<=\[!)(?=\]\s*STALE)")
 _IMPORT = re.compile(r"(?<![^\W_])(?<!\\)(\\*)@(?=[\w./~])")
-_UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-# Each lets any bytes pass through unchanged.
-_ERRORS = {"utf-8": "surrogateescape", "utf-16-le": "surrogatepass", "utf-16-be": "surrogatepass"}
 _YEAR_3000 = 32_503_680_000
 
 
@@ -111,19 +108,16 @@ class MarkedFile:
     before: str = ""
     part: Part | None = None
     after: str = "\n"
-    encoding: str = "utf-8"
+    encoding: Encoding = field(default_factory=Encoding)
     newline: str = "\n"
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
-        plain = cls._of(data.decode("utf-8", _ERRORS["utf-8"]), "utf-8")
-        wide = _UTF16_MARKS.get(data[:2]) or sniff_encoding(data[:2])
-        if plain.part or wide not in _UTF16_MARKS.values() or len(data) % 2:
-            return plain
-        return cls._of(data.decode(wide, _ERRORS[wide]), wide)
-
-    @classmethod
-    def _of(cls, text: str, encoding: str) -> Self:
+        encoding = Encoding.of(data)
+        try:
+            text = encoding.decode(data)
+        except UnicodeDecodeError:
+            raise OSError(errno.EILSEQ, f"it is not valid {encoding.codec}") from None
         newline = first[0] if (first := _LINE_END.search(text)) else "\n"
         markers = list(_MARKER.finditer(text))
         if not markers:
@@ -141,4 +135,4 @@ class MarkedFile:
     def holding(self, part: Part) -> bytes:
         """The file's bytes with `part` in place of the present one."""
         text = self.before + str(part).replace("\n", self.newline) + self.after
-        return text.encode(self.encoding, _ERRORS[self.encoding])
+        return self.encoding.encode(text)

@@ -1,56 +1,42 @@
-"""Tell whether the editor that ran a hook is still alive. Without /proc, nothing is known."""
+"""Tell whether the editor that ran a hook is still alive."""
 
-import os
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+import psutil
 
 _SHELLS = frozenset({"sh", "dash", "bash", "zsh", "fish", "ksh", "busybox"})
-_MOST_SHELLS = 4
-
-
-class _Process(NamedTuple):
-    name: str
-    state: str
-    parent: int
-    started: str
 
 
 def editor_of(hook_pid: int, client: str) -> str:
-    """A name for the hook's nearest ancestor that is not a shell, if that is the client."""
-    process = _process(hook_pid)
-    for _ in range(_MOST_SHELLS + 1):
-        if process is None:
-            break
-        pid, process = process.parent, _process(process.parent)
-        if process and process.name not in _SHELLS:
-            return f"{pid}:{process.started}" if _is_client(pid, client) else ""
+    """Name the hook's nearest ancestor that is not a shell, if that is the client."""
+    with suppress(psutil.Error):
+        process = psutil.Process(hook_pid).parent()
+        while process and process.name() in _SHELLS:
+            process = process.parent()
+        if process and _program(process) == client:
+            return f"{process.pid}@{_start(process):.2f}"
     return ""
 
 
 def has_died(editor: str) -> bool:
-    """The start time tells it from a later process with the same id."""
-    if not editor:
+    """Tell whether that process is gone. Its start tells it from a later one with the same id."""
+    pid, _, started = editor.partition("@")
+    if not started:
         return False
-    pid, _, started = editor.partition(":")
-    process = _process(int(pid))
-    return process is None or process.started != started or process.state == "Z"
-
-
-def _process(pid: int) -> _Process | None:
     try:
-        name, _, rest = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(") ")
-    except OSError:
-        return None
-    fields = rest.split()
-    return _Process(name.partition("(")[2], fields[0], int(fields[1]), fields[19])
+        process = psutil.Process(int(pid))
+        return abs(_start(process) - float(started)) > 1 or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return True
 
 
-def _is_client(pid: int, client: str) -> bool:
-    """Its program, or the script that Node runs, bears the client's name."""
-    try:
-        words = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")
-    except OSError:
-        return False
-    program, *rest = [Path(word).name for word in words if not word.startswith("-")] or [""]
-    name = rest[0] if program == "node" and rest else program
-    return name.lstrip(".").partition(".")[0] == client
+def _start(process: psutil.Process) -> float:
+    """Count from the boot, which setting the clock does not change."""
+    return process.create_time() - psutil.boot_time()
+
+
+def _program(process: psutil.Process) -> str:
+    """Name its program, or the script that Node runs."""
+    program, *rest = [Path(w).name for w in process.cmdline() if not w.startswith("-")] or [""]
+    return (rest[0] if program == "node" and rest else program).lstrip(".").partition(".")[0]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field
 
@@ -45,10 +45,10 @@ class Cursor(NamedTuple):
     def __str__(self) -> str:
         return ".".join(map(str, ("full" if self.full else "live", *self[1:])))
 
-    @staticmethod
-    def parse(text: str) -> "Cursor":
+    @classmethod
+    def parse(cls, text: str) -> Self:
         if found := _CURSOR.fullmatch(text):
-            return Cursor(found[1] == "full", *map(int, found.groups()[1:]))
+            return cls(found[1] == "full", *map(int, found.groups()[1:]))
         raise ForestayError(
             "invalid", "`cursor` is not a `next_cursor` from context_get. Start again without it."
         )

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from forestay.agents.known import EDITORS
-from forestay.agents.transcripts.decoding import InvalidJsonError
+from forestay.agents.transcripts.documents import InvalidJsonError
 from forestay.agents.transcripts.transcript import Transcript
 from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id

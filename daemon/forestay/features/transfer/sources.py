@@ -10,7 +10,7 @@ from typing import NamedTuple
 from forestay.agents.editor import StoredSession
 from forestay.agents.known import EDITORS
 from forestay.base.errors import ForestayError
-from forestay.base.files import sniff_encoding
+from forestay.base.files import decode
 from forestay.features.transfer import north_star
 
 _HEAD_BYTES = 64 * 1024
@@ -71,5 +71,4 @@ def _first_time(path: Path) -> str:
 
 def _head(path: Path) -> str:
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    return head.decode(sniff_encoding(head), "replace")
+        return decode(file.read(_HEAD_BYTES))

@@ -1,18 +1,11 @@
 """Reads and rewrites another program's file, keeping its encoding, mode, owner and links."""
 
-import codecs
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from forestay.base.files import write_atomically
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+from forestay.base.files import Encoding, write_atomically
 
 
 @dataclass(frozen=True)
@@ -21,7 +14,7 @@ class TextFile:
 
     path: Path
     text: str | None
-    mark: bytes = b""
+    encoding: Encoding = field(default_factory=Encoding)
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
@@ -31,8 +24,8 @@ class TextFile:
             data = path.read_bytes()
         except FileNotFoundError:
             return cls(path, None)
-        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        return cls(path, data[len(mark) :].decode(*_codec(mark)), mark)
+        encoding = Encoding.of(data)
+        return cls(path, encoding.decode(data), encoding)
 
     def write(self, text: str | None, new_mode: int = 0o600) -> list[Path]:
         """Replace the text, or with None delete the file. Return the folders made for it."""
@@ -46,17 +39,11 @@ class TextFile:
             target.unlink()
             return []
 
-        data = self.mark + text.encode(*_codec(self.mark))
+        data = self.encoding.encode(text)
         missing = [folder for folder in target.parents if not folder.exists()]
         target.parent.mkdir(parents=True, exist_ok=True)
         _replace(target, data, new_mode)
         return missing
-
-
-def _codec(mark: bytes) -> tuple[str, str]:
-    """An encoding, and the error handler under which any stray bytes come back unchanged."""
-    encoding = _MARKS.get(mark, "utf-8")
-    return encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass"
 
 
 def _replace(target: Path, data: bytes, new_mode: int) -> None:
