@@ -124,7 +124,11 @@ def test_a_line_past_the_limit_is_never_held_whole_to_tell_the_format(path, monk
 
 
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
     max_leaves=8,
 )
@@ -160,3 +164,8 @@ def test_fuzzed_files_give_storable_events_or_a_clear_error(path, sample):
             assert (event.text + event.call_id + event.session.id).encode()
             assert event.session.id
     assert read > 250
+
+
+def test_a_document_may_hold_what_python_writes_for_a_missing_number(path):
+    path.write_text('{"cost": NaN,\n"messages": [{"role": "user", "content": "[1, NaN]\tok"}]}')
+    assert [event.text for event in events_of(Transcript(path))] == ["[1, NaN]\tok"]

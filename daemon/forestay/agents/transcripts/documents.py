@@ -1,5 +1,6 @@
 """Read one large JSON document a message at a time."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -15,6 +16,8 @@ from forestay.base.text import well_formed_json
 _LIST_KEYS = ("messages", "history")
 _DEEPEST = 200
 _LONGEST_ESCAPE = len(r"\ud83e\uddfe")
+
+_STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 
 
 class InvalidJsonError(ForestayError):
@@ -36,7 +39,7 @@ def read_header(path: Path) -> Record | None:
         for _ in document.messages(header):
             pass
     except InvalidJsonError:
-        if (document.has_begun and not is_document()) or holds_lines(path):
+        if (not is_document() and not document.is_binary) or holds_lines(path):
             return None
         raise
     found, spans_lines = header if is_document() else None, document.line > document.first_line
@@ -68,13 +71,12 @@ class _Document:
 
     def __init__(self, path: Path) -> None:
         self.line = self.first_line = self.bytes_read = 0
-        self.has_begun = False
+        self.is_binary = self._in_string = False
         self.events, self._path = self._parse(path), path
 
     def messages(self, header: Record) -> Iterator[object]:
         """Yield the messages, and put every other field in `header`."""
         event, _ = next(self.events)
-        self.has_begun = True
         if event == "start_array":
             header["messages"] = []
             yield from (self.value(*item) for item in self._until("end_array"))
@@ -123,14 +125,15 @@ class _Document:
                 events.clear()
                 if pending > MAX_RECORD:
                     raise self._invalid("a value is longer than 64 MiB")
-                parser.send(well_formed_json(piece.encode()))
+                parser.send(well_formed_json(self._strict(piece).encode()))
                 yield from events
             events.clear()
             parser.close()
         except (ijson.JSONError, ValueError) as error:
             yield from events
             cause = str(error).partition("\n")[0].rpartition(" error: ")[2].rstrip(".")
-            if isinstance(error, UnicodeError):
+            if isinstance(error, UnicodeEncodeError):
+                self.is_binary = not error.object.startswith(("{", "["))
                 raise self._invalid("the text is neither UTF-8 nor UTF-16") from None
             early = "the file ends too early"
             raise self._invalid(early if "EOF" in cause else f"not valid JSON ({cause})") from None
@@ -149,6 +152,15 @@ class _Document:
                 if piece := piece if self.first_line else piece.lstrip("\ufeff \t\r\n"):
                     self.first_line = self.first_line or self.line
                     yield piece
+
+    def _strict(self, piece: str) -> str:
+        """Respell what Python's own JSON allows and ijson does not: NaN, and a tab in a string."""
+        lead = '"' * self._in_string
+        self._in_string ^= piece.replace("\\\\", "").replace('\\"', "").count('"') % 2 == 1
+        if "NaN" not in piece and "Infinity" not in piece and "\t" not in piece:
+            return piece
+        respelt = _STRING_OR_NAN.sub(lambda m: (m[1] or "null").replace("\t", "\\t"), lead + piece)
+        return respelt[len(lead) :]
 
     def _invalid(self, cause: str) -> InvalidJsonError:
         return InvalidJsonError(self._path, max(self.line, 1), cause)
