@@ -1,10 +1,10 @@
 """The conversation event that hooks and transcripts both produce.
 
-One event can be sighted several times: by a hook, in the transcript, in a fork's copy of the
+One event can be seen several times: by a hook, in the transcript, in a fork's copy of the
 transcript. Two values make it count once, while a prompt that was typed twice counts twice:
 
-- `key` names a sighting within its channel. The same key again is the same sighting again.
-- `fingerprint` is what both channels can tell about the event. A sighting is paired with at
+- `key` names an event within its channel. The same key again is the same event again.
+- `fingerprint` is what both channels can tell about the event. An event is paired with at
   most one from the other channel that has the same fingerprint.
 """
 
@@ -18,6 +18,9 @@ from forestay.base.redaction import redact
 
 # A notice arrives in the user's role, but no person typed it. A summary is a compaction's.
 Kind = Literal["prompt", "notice", "answer", "call", "result", "summary"]
+# How the user's words arrived, if not as a prompt: as the answer to a question, as the reason for
+# refusing a call, as a plan that they approved, or typed ahead and not yet sent.
+Origin = Literal["", "choice", "refusal", "plan", "queued"]
 Channel = Literal["hook", "transcript"]
 
 ENV_FILE_WITHHELD = "[contents of a .env file are not stored]"
@@ -46,6 +49,11 @@ class Event:
     call: ToolCall | None = None
     """Set on a call, and on its result when the call is known."""
     failed: bool = False
+    origin: Origin = ""
+    alias: str = ""
+    """The key under which an earlier reading may have stored this same event."""
+    undone: bool = False
+    """It stores nothing, but takes back the prompt whose key is `alias`, or else that of `turn`."""
 
     def fingerprint(self, *, by_call_id: bool) -> str:
         if self.kind == "summary":  # Each channel words it differently.
@@ -63,7 +71,7 @@ def digest(*parts: object) -> str:
 
 
 def hook_key(session: AgentSession, kind: Kind, *, turn: str, mark: str, delivery: str) -> str:
-    """The key of a hook's sighting. `mark` is the call id, or else the text.
+    """Make the key of a hook's event. `mark` is the call id, or else the text.
 
     `delivery` is unique to one run of the hook and survives the spool. It tells repeats apart
     for clients that do not number their turns.
@@ -74,6 +82,8 @@ def hook_key(session: AgentSession, kind: Kind, *, turn: str, mark: str, deliver
 def storable(event: Event) -> Event | None:
     """The event as it may be written to disk, or None when nothing of it may."""
     call, text = event.call, event.text
+    if event.undone:
+        return event
     if call and call.is_forestay:
         return None
     if call and event.kind == "result" and call.shows_env_file:

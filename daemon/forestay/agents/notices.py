@@ -1,50 +1,82 @@
-"""Tell a person's words from what an editor or Forestay put in the user's role."""
+"""Tell a person's words from what an editor or Forestay put in the user's role.
+
+Some of a person's words arrive in a tool's role instead: an answer, a refusal, an approval.
+"""
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Literal, NamedTuple
 
+from forestay.agents.events import Origin
+from forestay.agents.tools import ToolCall, decoded, plain_text
+from forestay.agents.transcripts.fields import mapping
 from forestay.base.redaction import without_spans
 
 _USUAL_WRAPPERS = ("forestay", "system-reminder")
-# Their arguments steer the editor, and ask nothing of the agent.
-_EDITOR_COMMANDS = ("/compact", "/model", "/effort", "/resume", "/rename", "/export", "/add-dir")
+
+
+class Turn(NamedTuple):
+    """Text in the user's role. It is empty when none is worth keeping."""
+
+    kind: Literal["prompt", "notice"]
+    text: str
+    origin: Origin = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Notices:
-    """What one editor writes in the user's role."""
+    """How one editor words what it adds to a conversation. Patterns match from a text's start."""
 
     wrappers: tuple[str, ...] = ()
     """Tags around what it adds to a prompt or a result."""
     boilerplate: tuple[str, ...] = ()
     """The beginnings of turns that are not worth keeping."""
     openings: tuple[str, ...] = ()
-    """Patterns for the beginnings of turns that are kept, but that nobody typed."""
+    """Patterns for turns that are kept, but that nobody typed."""
+    commands: tuple[str, ...] = ("compact", "model", "effort", "resume", "rename", "export")
+    """Slash commands that steer the editor, and ask nothing of the agent."""
+    plans: tuple[str, ...] = ()
+    """Patterns for a turn or a result that approves a plan. A group holds the plan, if it does."""
+    answers: tuple[str, ...] = ()
+    """Patterns for a question tool's result, with the answers as their group."""
+    refusals: tuple[str, ...] = ()
+    """Patterns for the result of a call that the user refused, with the reason as their group."""
     envelopes: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
     """How to get the typed words out of a turn, by its beginning."""
 
     def __or__(self, other: "Notices") -> "Notices":
-        return Notices(
-            self.wrappers + other.wrappers,
-            self.boilerplate + other.boilerplate,
-            self.openings + other.openings,
-            {**self.envelopes, **other.envelopes},
-        )
+        lists = [getattr(self, each.name) + getattr(other, each.name) for each in fields(self)[:-1]]
+        return Notices(*lists, envelopes={**self.envelopes, **other.envelopes})  # type: ignore[misc]
 
-    def user_turn(self, raw: str) -> tuple[Literal["prompt", "notice"], str]:
-        """Return a turn's kind and its text, which is empty when none is worth keeping."""
+    def user_turn(self, raw: str) -> Turn:
+        """Classify a text that arrived in the user's role."""
         text = self.without_injections(raw).strip()
         if text.startswith(self.boilerplate):
-            return "notice", ""
-        text = next(
-            (get(text) for key, get in self.envelopes.items() if text.startswith(key)), text
-        )
-        is_notice = any(re.match(opening, text) for opening in self.openings)
-        return "notice" if is_notice or text.partition(" ")[
-            0
-        ] in _EDITOR_COMMANDS else "prompt", text
+            return Turn("notice", "")
+        unwrapped = (get(text) for key, get in self.envelopes.items() if text.startswith(key))
+        text = next(unwrapped, text)
+        command, _, arguments = text.partition(" ")
+        if command.startswith("/") and command[1:] in self.commands:
+            return Turn("notice", text if arguments else "")
+        if _group(self.openings, text) is None:
+            return Turn("prompt", text)
+        return Turn("notice", text, "" if _group(self.plans, text) is None else "plan")
+
+    def decision(self, call: ToolCall | None, output: str, failed: bool) -> Turn | None:
+        """Find what the user said or approved in a call's result."""
+        is_asked = call is not None and call.action in ("ask", "plan")
+        # Any tool can print these words, but only the editor opens an error with them.
+        if (failed or is_asked) and (reason := _group(self.refusals, output)):
+            return Turn("prompt", reason, "refusal")
+        if failed or call is None or not is_asked:
+            return None
+        if call.action == "plan":
+            plan = _group(self.plans, output)
+            return None if plan is None else Turn("notice", plan or call.proposal, "plan")
+        answers = mapping(mapping(decoded(output)).get("answers")).values()
+        given = [plain_text(each) for each in answers] or [_group(self.answers, output) or ""]
+        return Turn("prompt", _paired(call.proposal.split("\n"), given), "choice")
 
     def without_injections(self, text: str) -> str:
         """Drop the editor's reminders, hook context, and the generated part of a CONTEXT.md."""
@@ -54,3 +86,18 @@ class Notices:
         for tag in _USUAL_WRAPPERS + self.wrappers:
             kept = without_spans(kept, f"<{tag}>", f"</{tag}>")
         return text if len(kept) == len(text) else kept.strip("\n")
+
+
+def _group(patterns: tuple[str, ...], text: str) -> str | None:
+    """Return the group of the first pattern that matches, or nothing if it has none."""
+    found = next(filter(None, (re.match(each, text, re.DOTALL) for each in patterns)), None)
+    return found and "".join(found.groups("")).strip()
+
+
+def _paired(questions: list[str], answers: list[str]) -> str:
+    """Put each answer after its question, unless the editor has done so."""
+    if not any(answers) or questions[0] in " ".join(answers[0].split()):
+        return "\n".join(answers)
+    if len(questions) != len(answers):
+        questions, answers = [" ".join(questions)], ["; ".join(answers)]
+    return "\n".join(f'"{q}"="{a}"' for q, a in zip(questions, answers, strict=True))

@@ -5,15 +5,19 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from forestay.agents import env_files
 from forestay.agents.patches import parse_patch
+from forestay.agents.transcripts.fields import mappings
 from forestay.base.redaction import redact, redact_field
+from forestay.base.text import one_line
 from forestay.shell.commands import sole_pipeline
 from forestay.shell.files import FileChange
 
-Action = Literal["read", "search", "edit", "write", "shell", "fetch", "delegate", "todo", "other"]
+Action = Literal[
+    "read", "search", "edit", "write", "shell", "fetch", "delegate", "todo", "ask", "plan", "other"
+]
 Role = Literal["path", "folder", "range", "added", "removed", "patch", "edits"]
 
 # The plain words that editors have in common. Each declares the rest in its own `Tools`.
@@ -26,6 +30,8 @@ _USUAL_NAMES: dict[Action, str] = {
     "fetch": "web_fetch web_search",
     "delegate": "task agent",
     "todo": "todo_write",
+    "ask": "question ask_user ask_user_question",
+    "plan": "exit_plan_mode",
 }
 _USUAL_ARGUMENTS: dict[Role, str] = {
     "path": "file_path filePath path dir_path",
@@ -57,6 +63,8 @@ class ToolCall:
     """Where the command runs, if the call says so."""
     partial: bool = False
     """Whether a read asks for only some of the file's lines."""
+    proposal: str = ""
+    """What the user is asked to decide: a plan, or questions with one on each line."""
 
     @property
     def added(self) -> str:
@@ -102,10 +110,8 @@ class ToolCall:
             for change in self.changes
         )
         paths = tuple(map(redact, self.paths))
-        command, folder = redact(self.command), redact(self.folder)
-        return replace(
-            self, text=text, paths=paths, command=command, changes=changes, folder=folder
-        )
+        texts = {name: redact(getattr(self, name)) for name in ("command", "folder", "proposal")}
+        return replace(self, text=text, paths=paths, changes=changes, **cast(Any, texts))
 
 
 class Tools:
@@ -135,6 +141,8 @@ class Tools:
         action = self._actions.get(_plain(verb), "other")
         if action == "shell":
             return self._shell_call(name, fields)
+        if action in ("ask", "plan"):
+            return ToolCall(name, action, plain_text(fields), proposal=_proposal(fields))
         paths = self._paths(fields)
         changes = self._changes(action, paths, fields) if action in ("edit", "write") else ()
         partial = action == "read" and any(fields.get(key) for key in self._keys["range"])
@@ -220,6 +228,12 @@ def _command(fields: Mapping[str, Any]) -> str:
     if len(words) == 3 and words[1] in ("-c", "-lc"):
         return str(words[2])
     return shlex.join(words)
+
+
+def _proposal(fields: Mapping[str, Any]) -> str:
+    asked = mappings(fields.get("questions")) or [dict(fields)]
+    questions = (one_line(_first(each, ["question"])) for each in asked)
+    return _first(fields, ["plan"]) or "\n".join(filter(None, questions))
 
 
 def _paths_of(changes: tuple[FileChange, ...]) -> tuple[str, ...]:

@@ -43,17 +43,6 @@ def parse(line: str) -> list[SimpleCommand]:
     return parser.commands
 
 
-def outline(line: str) -> str:
-    """The line's commands on one line, without comments and the bodies of here-documents."""
-    parser, text, at = _Parser(line), "", 0
-    parser.read_list(())
-    for start, end, replacement in sorted(parser.elisions):
-        text += line[at:start]
-        text = (text.rstrip(" ") if replacement == "; " else text) + replacement
-        at = end
-    return " ".join((text + line[at:]).split()).removesuffix(";")
-
-
 def unescape(text: str) -> str:
     """Expand the line breaks and tabs of `printf` and `$'...'`."""
     return re.sub(
@@ -68,7 +57,6 @@ class _Parser:
         self.steps = 0
         self.commands: list[SimpleCommand] = []
         self.awaiting_heredocs: list[tuple[SimpleCommand, Word]] = []
-        self.elisions: list[tuple[int, int, str]] = []
 
     def may_go_on(self) -> bool:
         self.steps += 1
@@ -90,19 +78,13 @@ class _Parser:
         """Read up to the parenthesis that closes this subshell, or to the end."""
         command = SimpleCommand(subshells)
         while self.may_go_on():
-            start = self.at
             if self.take(_BLANK):
-                self.elisions.append((start, self.at, " "))
-            elif redirect := self.take(_REDIRECT):
+                continue
+            if redirect := self.take(_REDIRECT):
                 self.read_redirect(redirect[1], command)
-                if redirect[1] in ("<<", "<<-"):
-                    self.elisions.append((start, self.at, "<<…"))
             elif separator := self.take(_SEPARATOR):
                 if separator[0] == "\n":
                     self.read_heredocs()
-                    ends = command.words or self.line.endswith(")", 0, start)
-                    is_last = self.line.startswith(")", self.at)
-                    self.elisions.append((start, self.at, "; " if ends and not is_last else " "))
                 command = self.finish(command, piped=separator[0] in ("|", "|&"))
             elif self.skip("("):
                 command = self.finish(command)

@@ -200,7 +200,7 @@ async def test_no_bounded_read_grows_with_the_session(calm):
         tx, session = scope.tx, found.id
         for chosen in filters:
             messages.newest(tx, session, 5, clip=100, **chosen)
-        messages.first_prompt(tx, session)
+        messages.first_prompts(tx, session, 1, 100)
         messages.checkpoints(tx, session, 1)
         messages.find_by_call(tx, session, "none", "result")
         for chosen in [{}, {"session_id": session}, {"rule": "budget"}]:

@@ -7,12 +7,19 @@ from forestay.agents.notices import Notices
 from forestay.agents.tools import ToolCall, Tools, plain_text
 from forestay.agents.transcripts.fields import Record, mapping, string
 
+_OWN_COMMANDS = (
+    "add-dir agents clear color compact config context copy cost doctor effort exit export fast "
+    "feedback help hooks ide login logout mcp memory model output-style permissions plugin quit "
+    "release-notes reload-plugins rename resume rewind sandbox skills stats status tasks theme "
+    "todos upgrade usage vim"
+)
+
 
 def _typed_command(text: str) -> str:
     """Return a slash command as it was typed. A person's whole task can sit in its arguments."""
     name = text.partition("<command-name>")[2].partition("</command-name>")[0].removeprefix("/")
     arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
-    return f"/{name} {arguments}" if name and arguments else ""
+    return f"/{name} {arguments}".strip() if name else ""
 
 
 class Claude(Editor):
@@ -44,6 +51,22 @@ class Claude(Editor):
             r"\[Request interrupted",
             r"\w+(?::\w+)? hook (?:feedback|blocking error|additional context)",
             "Implement the following plan:",
+            # Runs that the editor and its memory plugins start for themselves.
+            r"Warmup\Z|\[SUGGESTION MODE|Context: This summary will be shown in a list",
+            "You are a Claude-Mem|Hello memory agent|<observed_from_primary_session>",
+        ),
+        commands=tuple(_OWN_COMMANDS.split()),
+        plans=(
+            "Implement the following plan:",
+            r"User has approved (?:.{0,2000}?\n## Approved Plan[^\n]*\n(.*))?",
+        ),
+        answers=(
+            r"(?:User has answered your questions|Your questions have been answered|The user "
+            r"answered): (.*?)(?:\.\s(?:You can now continue|Read the answers carefully)|\Z)",
+        ),
+        refusals=(
+            r"(?:The user doesn't want to|Permission for this tool use was denied).{0,400}?"
+            r"(?:the user said|reason for the rejection):(.*?)(?:\n\nNote: The user's next|\Z)",
         ),
         envelopes={"<command-": _typed_command},
     )
@@ -69,6 +92,8 @@ class Claude(Editor):
         if call.changes and not response.keys().isdisjoint(("structuredPatch", "originalFile")):
             verb = "Created" if response.get("type") == "create" else "Updated"
             return f"{verb} {string(response.get('filePath')) or call.changes[0].path}", False
+        if worded := _as_the_model_reads_it(call, response):
+            return worded, False
         return super().result(call, fields)
 
     def reply(self, hook: Hook, reply: Reply) -> str:
@@ -80,6 +105,18 @@ class Claude(Editor):
 def _is_helper(fields: Record) -> bool:
     """Tell whether one of its own nameless agents, such as the summarizer, has stopped."""
     return fields.get("hook_event_name") == "SubagentStop" and fields.get("agent_type") == ""
+
+
+def _as_the_model_reads_it(call: ToolCall, response: Record) -> str:
+    """Word a structured result as the transcript does, so that one reader serves both."""
+    if call.action == "todo" and (task := mapping(response.get("task"))):
+        return f"Task #{task.get('id')} created successfully: {string(task.get('subject'))}"
+    if call.action == "plan" and "plan" in response:
+        return f"User has approved your plan.\n\n## Approved Plan:\n{string(response['plan'])}"
+    if call.action == "ask" and (answers := mapping(response.get("answers"))):
+        pairs = (f'"{question}"="{plain_text(answer)}"' for question, answer in answers.items())
+        return f"User has answered your questions: {', '.join(pairs)}"
+    return ""
 
 
 def _joined(parts: Record, *keys: str) -> str:

@@ -28,6 +28,7 @@ class Codex(Editor):
             "local_shell": "shell",
             "spawn_agent": "delegate",
             "update_plan": "todo",
+            "request_user_input": "ask",
         }
     )
     notices = Notices(
@@ -35,8 +36,11 @@ class Codex(Editor):
         boilerplate=("<environment_context>", "# AGENTS.md instructions"),
         openings=(
             "<(?:subagent_notification|turn_aborted|user_shell_command|user_action)",
-            "<(?:hook_prompt|skill>)",
+            "<(?:hook_prompt|skill>|codex_internal_context|goal_context|recommended_plugins)",
+            "The following is the Codex agent history",  # Its own review of an approval.
+            "(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below)",
         ),
+        plans=("(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below)",),
         envelopes={"# Context from my IDE setup": _request_from_ide},
     )
     reader = CodexReader

@@ -59,9 +59,9 @@ class CodexReader(Reader):
         """The first header names the file's session. A later one leads a copy of another's."""
         state, thread = self.state, string(meta.get("id"))
         if not state.session:
-            spawn = mapping(
-                mapping(mapping(meta.get("source")).get("subagent")).get("thread_spawn")
-            )
+            source = mapping(meta.get("source"))
+            spawn = mapping(mapping(source.get("subagent")).get("thread_spawn"))
+            state.unattended = not spawn and not source.keys().isdisjoint(("subagent", "internal"))
             parent = string(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
             state.session = (string(meta.get("session_id")) or parent) if parent else thread
             state.agent = thread if parent else ""
@@ -76,6 +76,8 @@ class CodexReader(Reader):
         if kind in ("user_message", "agent_message"):
             role = "user" if kind == "user_message" else "assistant"
             self._message("event", role, texts(event.get("message")))
+        elif kind == "thread_rolled_back" and isinstance(event.get("num_turns"), int):
+            self._undo(event["num_turns"])
         elif kind != "item_completed":
             return
         elif item.get("type") in ("UserMessage", "AgentMessage"):

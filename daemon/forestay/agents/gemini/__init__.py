@@ -44,6 +44,8 @@ class Gemini(Editor):
             "System: Please continue",
         ),
         openings=("System: ",),
+        plans=("(Plan approved.*)",),
+        refusals=(r"Plan rejected\. User feedback:(.*?)(?:\n\nThe plan is stored|\Z)",),
     )
     reader = GeminiReader
     events = _EVENTS

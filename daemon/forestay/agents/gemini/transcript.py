@@ -46,6 +46,8 @@ class GeminiReader(Reader):
         for message in mappings(fields.get("messages")):
             self._message(message)
         self.finish()
+        if rewound := record.get("$rewindTo"):
+            self._undo_from(self._named({"id": rewound}))
         self._rewriting_until = None
         return not record.keys().isdisjoint(("$set", "$patch", "$rewindTo", "sessionId"))
 

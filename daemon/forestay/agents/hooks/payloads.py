@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from forestay.agents.editor import Editor
-from forestay.agents.events import AgentSession, Event, Kind, digest, hook_key
+from forestay.agents.events import AgentSession, Event, Kind, Origin, digest, hook_key
 from forestay.agents.hooks.model import Hook
 from forestay.agents.known import EDITORS, HOOKED
 from forestay.agents.tools import plain_text
@@ -66,8 +66,8 @@ def parse(client: str, fields: Record, delivery: str) -> Hook | None:
 def _with_content(editor: Editor, hook: Hook, fields: Record) -> Hook:
     match hook.moment:
         case "prompt":
-            kind, text = editor.notices.user_turn(string(fields.get("prompt")))
-            return replace(hook, events=_said(hook, fields, kind, text))
+            turn = editor.notices.user_turn(string(fields.get("prompt")))
+            return replace(hook, events=_undone(hook, fields) + _said(hook, fields, *turn))
         case "before_tool" | "after_tool":
             return _with_call(editor, hook, fields)
         case "answer" | "stop":
@@ -97,13 +97,23 @@ def _with_call(editor: Editor, hook: Hook, fields: Record) -> Hook:
         replace(made, call=call, call_id=call_id),
         replace(result, call=call, call_id=call_id, failed=failed),
     )
-    return replace(hook, events=events)
+    decision = editor.notices.decision(call, output, failed)
+    return replace(hook, events=events + (_said(hook, fields, *decision) if decision else ()))
 
 
-def _said(hook: Hook, fields: Record, kind: Kind, text: str) -> tuple[Event, ...]:
+def _said(
+    hook: Hook, fields: Record, kind: Kind, text: str, origin: Origin = ""
+) -> tuple[Event, ...]:
     if not text.strip():
         return ()
-    return (_event(hook, fields, kind, text, text, _occasion(hook, fields)),)
+    event = _event(hook, fields, kind, text, text, _occasion(hook, fields))
+    return (replace(event, origin=origin),)
+
+
+def _undone(hook: Hook, fields: Record) -> tuple[Event, ...]:
+    turns = fields.get("undone_turns")
+    listed = filter(None, map(string, turns if isinstance(turns, list) else ()))
+    return tuple(Event(hook.session, "hook", "", "prompt", "", turn=t, undone=True) for t in listed)
 
 
 def _event(hook: Hook, fields: Record, kind: Kind, text: str, mark: str, occasion: str) -> Event:

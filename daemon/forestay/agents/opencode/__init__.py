@@ -15,7 +15,11 @@ class OpenCode(Editor):
     name = "opencode"
     title = "OpenCode"
     tools = Tools(arguments={"patchText": "patch"})
-    notices = Notices(boilerplate=("Continue if you have next steps",))
+    notices = Notices(
+        boilerplate=("Continue if you have next steps",),
+        answers=(r"User has answered your questions: (.*?)(?:\. You can now continue|\Z)",),
+        refusals=("(?:Error: )?The user rejected permission .{0,80}following feedback:(.*)",),
+    )
     reader = OpenCodeReader
     database = "opencode.db"
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool", "AssistantMessage": "answer"}

@@ -26,9 +26,12 @@ def stored_sessions(path: Path) -> list[str]:
 
 def read_session(path: Path, session: str) -> Iterator[Line]:
     with _opened(path) as database:
-        query = "SELECT parent_id, directory FROM session WHERE id = ?"
-        for parent, folder in database.execute(query, (session,)):
-            yield Line(0, 0, [{"info": {"id": session, "parentID": parent, "directory": folder}}])
+        found = database.execute("SELECT * FROM session WHERE id = ?", (session,))
+        row = dict(
+            zip([each[0] for each in found.description], found.fetchone() or (), strict=False)
+        )
+        about = {"parentID": row.get("parent_id"), "revert": _decoded(row.get("revert"))}
+        yield Line(0, 0, [{"info": about | {"id": session, "directory": row.get("directory")}}])
         query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         for number, (message, info) in enumerate(database.execute(query, (session,)), 1):
             query = "SELECT data FROM part WHERE message_id = ? ORDER BY id"

@@ -41,7 +41,7 @@ export const ForestayHooks = async ({ directory }) => {
   // A resumed session has no event of its own, so each session starts when it is first seen.
   function sessionOf(id) {
     if (!sessions.has(id)) {
-      const session = { id, notes: new Map(), calls: new Map(), summary: null };
+      const session = { id, notes: new Map(), calls: new Map(), undone: [], summary: null };
       sessions.set(id, session);
       const start = parents.has(id) ? "SubagentStart" : "SessionStart";
       session.brief = send(session, start, { source: "startup" }).additionalContext;
@@ -78,6 +78,8 @@ export const ForestayHooks = async ({ directory }) => {
         parents.set(properties.info.id, properties.info.parentID);
       } else if (type === "message.part.updated" && properties.part.state?.status === "error") {
         reportFailure(properties.part);
+      } else if (type === "message.removed") {
+        sessionOf(properties.sessionID).undone.push(properties.messageID);
       } else if (type === "session.compacted" && session) {
         finishCompaction(session);
       } else if (type === "session.idle" && session) {
@@ -91,7 +93,8 @@ export const ForestayHooks = async ({ directory }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       session.turn = message.id;
       const prompt = typed.map((part) => part.text).join("\n");
-      const note = send(session, "UserPromptSubmit", { prompt }).additionalContext;
+      const undone_turns = session.undone.splice(0);
+      const note = send(session, "UserPromptSubmit", { prompt, undone_turns }).additionalContext;
       if (note) session.notes.set(message.id, note);
     },
 

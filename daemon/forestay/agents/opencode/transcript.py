@@ -7,6 +7,8 @@ from forestay.agents.transcripts.reader import Reader, with_exit_code
 
 
 class OpenCodeReader(Reader):
+    _reverted = _first_undone = ""
+
     @staticmethod
     def recognises(record: Record) -> bool:
         info = mapping(record.get("info"))
@@ -18,6 +20,7 @@ class OpenCodeReader(Reader):
             session, parent = string(info.get("id")), string(info.get("parentID"))
             state.session, state.agent = (parent, session) if parent else (session, "")
             state.folder = string(info.get("directory"))
+            self._reverted = string(mapping(info.get("revert")).get("messageID"))
             return bool(session)
         state.session = state.session or string(info.get("sessionID")) or digest(info)
         state.folder = state.folder or string(mapping(info.get("path")).get("cwd"))
@@ -30,7 +33,8 @@ class OpenCodeReader(Reader):
         if info.get("role") == "user":
             state.turn = string(info.get("id"))
             typed = texts([part for part in said if not part.get("synthetic")])
-            self._user(digest(name, typed), typed)
+            if self._user(digest(name, typed), typed) and state.turn == self._reverted:
+                self._first_undone = digest(name, typed)
         elif info.get("summary") is True:
             if summary := "\n".join(texts(said)):
                 self._emit("summary", name, summary)
@@ -41,6 +45,9 @@ class OpenCodeReader(Reader):
                 elif part.get("type") == "tool":
                     self._tool(name, part)
         return info.get("role") in ("user", "assistant")
+
+    def finish(self) -> None:
+        self._undo_from(self._first_undone)
 
     def _tool(self, message_name: str, part: Record) -> None:
         run, call_id = mapping(part.get("state")), string(part.get("callID"))

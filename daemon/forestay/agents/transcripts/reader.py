@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from forestay.agents.editor import Editor
-from forestay.agents.events import AgentSession, Event, Kind, digest
+from forestay.agents.events import AgentSession, Event, Kind, Origin, digest
 from forestay.agents.tools import ToolCall, plain_text
 from forestay.agents.transcripts.fields import Record, string
 
 _CALLS_REMEMBERED = 256
+_PROMPTS_REMEMBERED = 100
 
 
 @dataclass(slots=True)
@@ -28,6 +30,10 @@ class State:
     """Records numbered below this are a copy of another session's."""
     echoes: str = ""
     """Digests of recent messages that the client is about to write a second time, spaced."""
+    prompts: str = ""
+    """The latest prompts that stand, each as `KEY:PARENT`, spaced. An undo goes back to one."""
+    unattended: bool = False
+    """Whether the editor started this run for itself, so that nobody typed its prompts."""
 
 
 class Reader(ABC):
@@ -38,6 +44,7 @@ class Reader(ABC):
         self._time: float | None = None
         self._calls: dict[str, ToolCall] = {}
         self._unanswered: set[str] = set()
+        self._prompt_before: dict[str, str] = {}
 
     @staticmethod
     @abstractmethod
@@ -68,36 +75,63 @@ class Reader(ABC):
         call_id: str = "",
         call: ToolCall | None = None,
         failed: bool = False,
+        **more: Any,
     ) -> None:
-        """`name` must be the same in every copy of the record, and differ from all others."""
+        """Add an event. `name` is the same in every copy of the record, and no other's."""
         state = self.state
         session = AgentSession(self.editor.name, state.session, state.agent)
-        key = digest(self.editor.name, kind, name)
-        self.events.append(
-            Event(
-                session,
-                "transcript",
-                key,
-                kind,
-                text,
-                self._time,
-                state.turn,
-                call_id,
-                call,
-                failed,
-            )
-        )
+        what = (kind, text, self._time, state.turn, call_id, call, failed)
+        self.events.append(Event(session, "transcript", self._key(kind, name), *what, **more))
 
-    def _user(self, name: str, texts: Iterable[str], *, typed: bool = True) -> None:
-        turns = [self.editor.notices.user_turn(text) for text in texts]
-        notices = [text for kind, text in turns if text and not (typed and kind == "prompt")]
-        words = [text for kind, text in turns if text and typed and kind == "prompt"]
-        if notices:
-            self._emit("notice", name, "\n".join(notices))
-        if words:
-            self._emit("prompt", name, "\n".join(words))
-            if not self.state.agent:
-                self._unanswered.clear()  # Some calls never get a result.
+    def _key(self, kind: Kind, name: str) -> str:
+        return digest(self.editor.name, kind, name)
+
+    def _user(
+        self, name: str, texts: Iterable[str], *, typed: bool = True, parent: str = ""
+    ) -> Event | None:
+        """Add a turn in the user's role. Return its prompt, if a person typed any of it."""
+        typed = typed and not self.state.unattended
+        turns = [turn for turn in map(self.editor.notices.user_turn, texts) if turn.text]
+        if notices := [turn for turn in turns if not (typed and turn.kind == "prompt")]:
+            origin: Origin = max(turn.origin for turn in notices)
+            self._emit("notice", name, "\n".join(turn.text for turn in notices), origin=origin)
+        if not (words := [turn.text for turn in turns if turn not in notices]):
+            return None
+        if not self.state.agent:
+            self._unanswered.clear()  # Some calls never get a result.
+            self._follow_rewind(self._key("prompt", name), parent)
+        self._emit("prompt", name, "\n".join(words))
+        return self.events[-1]
+
+    def _link(self, record: str) -> None:
+        """Note a record that a later prompt may name as its parent."""
+        self._prompt_before[record] = self.state.prompts.rpartition(" ")[2]
+
+    def _follow_rewind(self, key: str, parent: str) -> None:
+        """Undo the prompts that lie between a new one and its parent, and remember the new one."""
+        standing, mark = self.state.prompts.split(), digest(parent)[:8] if parent else ""
+        if any(each.startswith(key) for each in standing):
+            return  # The same record again.
+        siblings = [at for at, each in enumerate(standing) if mark and each.endswith(f":{mark}")]
+        if siblings:
+            self._undo(len(standing) - siblings[0])
+        elif (before := self._prompt_before.get(parent)) in standing:
+            self._undo(len(standing) - 1 - standing.index(before))
+        latest = self.state.prompts.split()[1 - _PROMPTS_REMEMBERED :]
+        self.state.prompts = " ".join([*latest, f"{key}:{mark}"])
+
+    def _undo(self, turns: int) -> None:
+        """Take back the last few prompts, with the work that followed each."""
+        standing = self.state.prompts.split()
+        kept = max(len(standing) - turns, 0)
+        for each in standing[kept:]:
+            self._emit("prompt", "", "", undone=True, alias=each.partition(":")[0])
+        self.state.prompts = " ".join(standing[:kept])
+
+    def _undo_from(self, name: str) -> None:
+        keys = [each.partition(":")[0] for each in self.state.prompts.split()]
+        if (key := self._key("prompt", name)) in keys:
+            self._undo(len(keys) - keys.index(key))
 
     def _answer(self, name: str, texts: Iterable[str]) -> None:
         if (text := "\n".join(texts)).strip():
@@ -117,6 +151,8 @@ class Reader(ABC):
         call = self._calls.get(call_id)
         text = self.editor.notices.without_injections(text)
         self._emit("result", name, text, call_id, call, failed)
+        if (turn := self.editor.notices.decision(call, text, failed)) and turn.text:
+            self._emit(turn.kind, f"{name}{turn.origin}", turn.text, origin=turn.origin)
 
     def _tool_blocks(self, name: str, blocks: list[Record]) -> None:
         """Calls and results as Anthropic's API spells them."""

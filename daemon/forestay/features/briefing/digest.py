@@ -8,7 +8,7 @@ from typing import NamedTuple
 from forestay.features.briefing.failures import Failure, open_failures
 from forestay.features.context.model import Message
 from forestay.shell.commands import stored_invocations
-from forestay.shell.files import is_literal, views, writes
+from forestay.shell.files import is_literal, writes
 
 _STATES = ("in_progress", "pending", "blocked", "completed", "cancelled", "deleted")
 _TODO_METADATA = re.compile(r"high|medium|low|[\w-]*\d[\w-]*|[a-z]+(?:[-_][a-z]+)+")
@@ -34,14 +34,6 @@ class Digest(NamedTuple):
 
 def digest(messages: Sequence[Message]) -> Digest:
     return Digest(_files_changed(messages), open_failures(messages), _todo(messages))
-
-
-def files_read(message: Message) -> list[str]:
-    """Some agents have no tool for it, and read with `cat` or `sed -n`."""
-    if message.action == "shell":
-        runs = stored_invocations(message.command)
-        return [path for run in runs if not run.outputs for path in views(run) if is_literal(path)]
-    return message.paths if message.action == "read" else []
 
 
 def _files_changed(messages: Sequence[Message]) -> list[str]:

@@ -9,7 +9,7 @@ from forestay.features.notes.git_head import ask_git, read_head
 
 
 def commits_since(root: Path, commit: str) -> int | None:
-    """Count the commits since `commit`. None if git cannot tell, as after a rebase."""
+    """Count the commits since `commit`. None if the checkout lacks it, as after a rebase."""
     head = read_head(root).commit
     if head is None or not re.fullmatch(r"[0-9a-f]{7,64}", commit):
         return None
@@ -29,5 +29,6 @@ def head_files(root: Path) -> list[Path]:
 
 @lru_cache(maxsize=256)
 def _count(root: Path, old: str, new: str) -> int | None:
-    answer = ask_git(root, "rev-list", "--count", f"{old}..{new}", "--")
-    return int(answer) if answer else None
+    answer = ask_git(root, "rev-list", "--count", "--left-right", f"{old}...{new}", "--")
+    lacking, _, since = (answer or "").partition("\t")
+    return int(since) if lacking == "0" else None

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from forestay.base.text import shorten
 from forestay.features.context.model import Message
 from forestay.shell.commands import stored_invocations
-from forestay.shell.syntax import outline
 
 # A failure that nothing came back to for this long has been left behind. A failed check stays
 # true until it is run again, while other things get done in another way.
@@ -81,12 +79,6 @@ def has_failed(result: Message) -> bool:
         run.program in ("grep", "rg") for run in stored_invocations(result.command)[-1:]
     )
     return not (ends_in_search and len(result.content) < _SILENT_CHARS)
-
-
-@lru_cache(maxsize=512)
-def gist_of(command: str) -> str:
-    """A shell line without the bodies of its here-documents. Empty if it only looks around."""
-    return outline(command) if _steps(command) else ""
 
 
 def _steps(command: str) -> list[Step]:

@@ -1,13 +1,16 @@
 """Fits sections of entries into a budget of bytes, and counts what had to be left out."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from forestay.base.text import byte_length, one_line
 from forestay.features.briefing.document import disarm
 
 _LEAST_WORTH_SHOWING = 80
+_STEP_BYTES = 8
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)"
 )
@@ -21,13 +24,11 @@ class Entry:
     detail: str = ""
     """Follows the text when there is room to spare."""
     verbatim: bool = False
-    """Keeps its line breaks, inside a fence that it cannot close."""
+    """Keeps both its ends, and its line breaks inside a fence that it cannot close."""
     quoted: bool = False
     """Is fenced even when it is one line."""
     bare: bool = False
     """Is a paragraph, taken as it is, and no list item."""
-    least: int = 0
-    """Characters that are shown if any are, however many bytes its script takes."""
     rest: str = ""
     """The call that fetches all of it, named when it is shortened."""
 
@@ -39,9 +40,12 @@ class Entry:
             if self.verbatim or self.quoted
             else one_line(self.text[: 8 * most])
         )
-        most = max(most, byte_length(text[: self.least]))
         fenced = self.quoted or (self.verbatim and len(text.splitlines()) > 1)
-        short = _head_and_tail(text, most) if fenced else clip(text, most)
+        short = (
+            _both_ends(text, most, "\n" if fenced else " ")
+            if self.verbatim or fenced
+            else clip(text, most)
+        )
         note = f" (whole: {self.rest})" if self.rest else ""
         if byte_length(text) <= byte_length(short + note):
             short, note = text, f" ({one_line(self.detail)})" if detail and self.detail else ""
@@ -61,6 +65,8 @@ class Section:
     """What fetches the entries that are left out. Without one, they are not counted."""
     unread: int = 0
     """How many more entries exist than were read."""
+    backwards: bool = False
+    """Whether the entries, which are given most needed first, are read in the opposite order."""
     shown: dict[int, str] = field(default_factory=dict)
 
     @property
@@ -72,7 +78,7 @@ class Section:
         return shown is None or entry.text not in shown or bool(detail and entry.detail)
 
     def kept(self) -> list[int]:
-        return sorted(self.shown)
+        return sorted(self.shown, reverse=self.backwards)
 
     def render(self) -> str:
         lines = [self.shown[index] for index in self.kept()]
@@ -133,6 +139,31 @@ class Page:
                 section.shown[index] = text
                 size, room, self._used = size + growth, room - growth, self._used + growth
 
+    def fit_evenly(self, section: Section, share: float = 1.0, *, least: int = 100) -> None:
+        """Show all of a section's entries, shortening the longest first, down to `least` bytes.
+
+        If they still do not fit, those in the middle are left out.
+        """
+        entries, before = section.entries, byte_length(section.render())
+        room = min(self.room + before, int(share * self.budget)) - _heading_size(section)
+
+        def rendered(each: int, indexes: Iterable[int]) -> dict[int, str]:
+            return {index: entries[index].render(each) for index in indexes}
+
+        def size(shown: dict[int, str]) -> int:
+            return sum(byte_length(text) + 1 for text in shown.values())
+
+        # The latest matter most, but the first often set the terms for all that follows.
+        order = sorted(range(len(entries)), key=lambda at: min(3 * at, len(entries) - at - 1))
+        costs = accumulate(byte_length(text) + 1 for text in rendered(least, order).values())
+        fitting = order[: bisect_right(list(costs), room)]
+        limits = range(least, max(room, least + 1), _STEP_BYTES)
+        at = bisect_right(limits, room, key=lambda each: size(rendered(each, fitting)))
+        shown = rendered(limits[max(at - 1, 0)], fitting)
+        if size(shown) > size(section.shown):
+            section.shown = shown
+            self._used += byte_length(section.render()) - before + (0 if before else 2)
+
     def omitted(self) -> dict[str, int]:
         return {section.name: section.omitted for section in self.sections if section.omitted}
 
@@ -171,13 +202,19 @@ def _heading_size(section: Section) -> int:
     return byte_length(section.heading) + 5 if section.heading else 1
 
 
-def _head_and_tail(text: str, most: int) -> str:
-    """A question often follows a pasted log, and a verdict follows a test run."""
+def _both_ends(text: str, most: int, space: str) -> str:
+    """Shorten in the middle. An order often ends a prompt, and a verdict ends a test run."""
     if len(text) <= most and byte_length(text) <= most:
         return text
-    head = text[:most].encode()[: most * 2 // 3].decode(errors="ignore")
-    tail = text[-most:].encode()[-max(most // 3 - 7, 1) :].decode(errors="ignore")
-    lines_of_head, lines_of_tail = head.rpartition("\n")[0], tail.partition("\n")[2]
-    head = lines_of_head if len(lines_of_head) > 0.7 * len(head) else head
-    tail = lines_of_tail if len(lines_of_tail) > 0.3 * len(tail) else tail
-    return f"{head}\n[…]\n{tail}"
+    half = max((most - 7) // 2, 1)
+    head = text[:half].encode()[:half].decode(errors="ignore")
+    tail = text[-half:].encode()[-half:].decode(errors="ignore")
+    for edge in (space, " "):
+        if 0.85 * len(head) < (end := head.rfind(edge)):
+            head = head[:end]
+            break
+    for edge in (space, " "):
+        if 0 <= (start := tail.find(edge)) < 0.15 * len(tail):
+            tail = tail[start + 1 :]
+            break
+    return f"{head}{space}[…]{space}{tail}"

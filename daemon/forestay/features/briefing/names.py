@@ -1,64 +1,51 @@
-"""The names that a session keeps using, listed by the file that they belong to."""
+"""Lists the exact names that a session keeps using: symbols, paths, flags and error codes.
+
+An agent can guess the rest of what a summary leaves out, but not how a name is spelt.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from forestay.features.context import rules
 from forestay.features.context.identifiers import NameFinder
+from forestay.features.context.model import Message
+from forestay.features.context.trimming import live_text
 
-_LEAST_WORTH = 0.1
-_LEAST_IN_A_FILE = 3
-_LABELS_SHARE = 0.12
+# What the agent wrote itself says more about its next steps than what it was shown.
+_WEIGHTS = {"answer": 1.0, "call": 1.0, "result": 0.25, "notice": 0.25}
+_TOLD = 0.6
+_HALF_WEIGHT_AGE = 80
+_READ_BYTES = 300_000
+_LEAST_WORTH = 0.05
 # Rules drawn with underscores, pieces of formulas, and paths that name no folder.
 _NOT_A_NAME = re.compile(r"___|[^_]_$|^\.*/")
 
 
-class Mention(NamedTuple):
-    text: str
-    weight: float
-    file: str = ""
-
-
-def name_lists(mentions: Sequence[Mention], shown: str, room: int, finder: NameFinder) -> list[str]:
-    """Lines such as `pool.py: max_size, PoolClosed`, of the names that `shown` lacks."""
+def names_in_use(recent: Sequence[Message], folder: str, shown: str, room: int) -> str:
+    """List the likeliest names that `shown` lacks, in `room` bytes. `recent` is newest first."""
+    finder, unread = NameFinder(), _READ_BYTES
     worth: dict[str, float] = defaultdict(float)
-    home: dict[str, str] = {}
-    for mention in sorted(mentions, key=lambda mention: mention.weight):
-        for name in finder.names(mention.text):
-            worth[name] += mention.weight
-            if mention.file:
-                home[name] = mention.file
+    for age, message in enumerate(recent):
+        if message.status in ("dead", "candidate") and message.rule not in rules.STRUCTURAL:
+            continue
+        text = message.content if message.cut_rule in rules.STRUCTURAL else live_text(message)
+        weight = _WEIGHTS.get(message.kind, _TOLD) * _HALF_WEIGHT_AGE / (_HALF_WEIGHT_AGE + age)
+        for name in finder.names(text.replace(f"{folder}/", "")):
+            worth[name] += weight
+        if (unread := unread - len(text)) < 0:
+            break
     for name in finder.names(shown):
         worth.pop(name, None)
-    kept = _best(worth, int(room * (1 - _LABELS_SHARE)))
-
-    by_file: dict[str, list[str]] = defaultdict(list)
-    for name in kept:
-        by_file[home.get(name, "")].append(name)
-    elsewhere, lines = by_file.pop("", []), []
-    room -= sum(len(name) + 2 for name in kept) + len("- elsewhere: ")
-    for file, names in sorted(by_file.items(), key=lambda pair: (-len(pair[1]), pair[0])):
-        if len(names) >= _LEAST_IN_A_FILE and (cost := len(file.encode()) + 4) <= room:
-            lines.append(f"{file}: {', '.join(sorted(names))}")
-            room -= cost
-        else:
-            elsewhere += names
-    if elsewhere:
-        lines.append(("elsewhere: " if lines else "") + ", ".join(sorted(elsewhere)))
-    return lines
+    return " ".join(sorted(_best(worth, room)))
 
 
 def _best(worth: dict[str, float], room: int) -> list[str]:
-    with_folder = {
-        name.rpartition("/")[2] for name in worth if "/" in name and not _NOT_A_NAME.search(name)
-    }
-    ranked = sorted(
-        (-value / (len(name) + 8), name) for name, value in worth.items() if value >= _LEAST_WORTH
-    )
+    names = [name for name in worth if worth[name] >= _LEAST_WORTH and not _NOT_A_NAME.search(name)]
+    with_folder = {name.rpartition("/")[2] for name in names if "/" in name}
     kept = []
-    for _, name in ranked:
-        if len(name) + 2 <= room and name not in with_folder and not _NOT_A_NAME.search(name):
+    for name in sorted(names, key=lambda name: (-worth[name] / (len(name) + 8), name)):
+        if len(name) < room and name not in with_folder:
             kept.append(name)
-            room -= len(name) + 2
+            room -= len(name) + 1
     return kept

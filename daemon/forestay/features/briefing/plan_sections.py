@@ -1,5 +1,6 @@
 """The parts of a brief that come from the plan, and from what agents recorded on purpose."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -8,8 +9,10 @@ from forestay.core.scope import Scope
 from forestay.features.briefing.document import disarm
 from forestay.features.briefing.drift import commits_since
 from forestay.features.briefing.layout import Entry, Section
+from forestay.features.context.model import Session
 from forestay.features.notes import handoffs
 from forestay.features.notes import store as notes
+from forestay.features.notes.git_head import read_head
 from forestay.features.notes.model import Handoff
 from forestay.features.plan import focus
 from forestay.features.plan.model import Milestone, Plan
@@ -22,10 +25,15 @@ _WHOLE_PLAN = "master-plan://current"
 
 class DatedHandoff(Handoff):
     commits_since: int | None = None
+    """None if git cannot tell, or the checkout lacks the handoff's commit."""
+    current_branch: str | None = None
 
 
 class PlanSections:
-    def __init__(self, scope: Scope, session_id: str | None) -> None:
+    def __init__(
+        self, scope: Scope, session_id: str | None, told: Sequence[Session | None]
+    ) -> None:
+        """`told` are the sessions that the brief describes, and so needs no handoff from."""
         self.plan = plans.current(scope)
         self.focus = focus.focus(self.plan, session_id)
         self.all_constraints = boundaries.constraints(scope)
@@ -64,7 +72,7 @@ class PlanSections:
         self.handoffs = [
             _handoff(each)
             for each in self.all_handoffs
-            if each.kind == "written" or each.session is None or each.session != session_id
+            if each.kind == "written" or each.session not in [s.public_id for s in told if s]
         ]
         latest = [Entry(note.content, f"{shorten(note.tag, 40)}:") for note in self.all_notes]
         unread = notes.count_notes(scope) - len(latest)
@@ -121,7 +129,8 @@ def _milestone(milestone: Milestone, session_id: str | None) -> Entry:
 
 def _dated(scope: Scope, handoff: Handoff) -> DatedHandoff:
     since = commits_since(scope.checkout.root, handoff.commit) if handoff.commit else None
-    return DatedHandoff(**dict(handoff), commits_since=since)
+    branch = read_head(scope.checkout.root).branch
+    return DatedHandoff(**dict(handoff), commits_since=since, current_branch=branch)
 
 
 def _handoff(handoff: DatedHandoff) -> Section:
@@ -131,6 +140,8 @@ def _handoff(handoff: DatedHandoff) -> Section:
     facts += [f"at {handoff.commit[:7]}"] if handoff.commit else []
     if handoff.commits_since is not None:
         facts.append(f"{plural(handoff.commits_since, 'commit')} since")
+    if handoff.branch and handoff.current_branch != handoff.branch:
+        facts.append(f"but this checkout is on {handoff.current_branch or 'no branch'}")
     summary = [handoff.summary] if handoff.kind == "written" else handoff.summary.splitlines()
     broken = [Entry(text, "Broken:") for text in handoff.broken_features]
     steps = [Entry(text, "Next:") for text in handoff.next_steps]

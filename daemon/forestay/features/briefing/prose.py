@@ -1,4 +1,4 @@
-"""Picks out of an agent's prose the sentences that a handover needs."""
+"""Picks out of an agent's prose the parts that a handover needs."""
 
 import re
 
@@ -6,39 +6,22 @@ from forestay.features.context.markers import without_markers
 
 _CODE_BLOCK = re.compile(r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_CHEER = re.compile(
-    r"\A(?:THOUGHT: ?|(?:Perfect|Excellent|Great|Good|Awesome|Fantastic"
-    r"|You're (?:absolutely )?right)[!.]\s+)+"
-)
-_MARKUP = re.compile(r"(?m)^#+ |(?<![\w/*])\*\*(?=\w)|(?<=[\w:.!`])\*\*(?![\w/*])")
-_INTENT = re.compile(
-    r"(?i)(?:(?:now|next|first|then|so|ok(?:ay)?|finally|but|for now),? )*"
-    r"(?:let me|let['’]s|I['’]ll|I will|I need to|I should|I['’]m going to)\b"
-)
 _DEAD_END = re.compile(r"(?i)(?:didn|won)\W?t\s+work|\[dead]")
 _CURRENT_WORK = re.compile(r"(?im)^[ #*\d.]{0,12}current work\b")
 _GOAL = re.compile(r"(?im)^[ #*<\d.]{0,12}(?:overall_)?goal\b")
 _RESUMING = re.compile(
     r"(?m)^(?:Please c|C)ontinue the conversation from|^If you need specific details from before"
 )
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)+")
 _STANDS_ALONE = 50
-
-
-def code_blocks(text: str) -> list[str]:
-    return _CODE_BLOCK.findall(text) if "```" in text else []
+_SHORT_CODE = 200
 
 
 def without_code(text: str) -> str:
+    """Leave out the longer blocks of code, and the blank lines."""
     if "```" in text:
-        text = _CODE_BLOCK.sub("", text)
-    if "**" in text or "# " in text:
-        text = _MARKUP.sub("", text)
-    return _CHEER.sub("", text.strip())
-
-
-def findings(prose: str) -> str:
-    """Without the sentences that only announce the next step."""
-    return " ".join(s for s in _SENTENCE_END.split(prose) if not _INTENT.match(s))
+        text = _CODE_BLOCK.sub(lambda m: m[0] if len(m[1]) < _SHORT_CODE else "[code]", text)
+    return _BLANK_LINES.sub("\n", text.strip())
 
 
 def state_of_work(summary: str) -> str:

@@ -9,13 +9,17 @@ from itertools import pairwise
 
 from forestay.agents.events import digest
 from forestay.agents.known import editor_of
+from forestay.base.pastes import without_pastes
 from forestay.base.text import shorten
 from forestay.features.alignment.words import stems
+from forestay.features.briefing.conversation import request_in_hand
 from forestay.features.capture.sessions import HookSession
 from forestay.features.capture.store import receipts
 from forestay.features.capture.store.receipts import Compaction, Essential
+from forestay.features.context.model import Message
 from forestay.features.plan.store import boundaries
 
+_NAMES = {"request": "The user's request", "offer": "Your message, which the user answered"}
 _REQUEST_CHARS = 2000
 _LEAD_CHARS = 300
 _ENOUGH_OF_THE_WORDS = 0.8
@@ -120,15 +124,20 @@ def _compare(current: HookSession, receipt: Compaction, text: str) -> None:
 def _essentials(current: HookSession) -> list[Essential]:
     scope = current.scope
     items = [Essential(each.kind, each.id, each.description) for each in boundaries.in_force(scope)]
-    if request := current.open_request():
-        text = shorten(request.content, _REQUEST_CHARS)
-        items.insert(0, Essential("request", request.public_id, text, request.id))
-    return items
+    in_hand = [
+        Essential("request" if m.kind == "prompt" else "offer", m.public_id, _quote(m), m.id)
+        for m in request_in_hand(scope.tx, current.session)
+    ]
+    return in_hand + items
+
+
+def _quote(message: Message) -> str:
+    text = message.content
+    return shorten(text if len(text) <= _REQUEST_CHARS else without_pastes(text), _REQUEST_CHARS)
 
 
 def _line(item: Essential) -> str:
-    name = "The user's latest request" if item.kind == "request" else item.kind.capitalize()
-    return f"- {name}: {item.text}"
+    return f"- {_NAMES.get(item.kind, item.kind.capitalize())}: {item.text}"
 
 
 class Summary:

@@ -13,7 +13,7 @@ from forestay.features.notes.model import Handoff
 
 def unquote_message(scope: Scope, session_id: str, message: Message) -> None:
     """Drop the quotes of a message, given as it was before it was erased."""
-    if message.kind == "prompt":
+    if message.kind in ("prompt", "answer"):
         receipts.forget_message(scope.tx, message.id)
     elif message.kind == "call":
         hits.forget_targets(scope.tx, message.session_id, message.content)

@@ -11,6 +11,7 @@ from forestay.core.scope import Scope
 from forestay.features.capture.store import ingestion
 from forestay.features.context import recording, sessions
 from forestay.features.context.model import NewMessage, Session
+from forestay.features.context.store import messages as message_store
 from forestay.features.context.store import sessions as session_store
 
 _NO_CALL = ToolCall("")
@@ -29,10 +30,16 @@ def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
     ingested = Ingested()
     # A transcript's reader has done this already, outside the transaction.
     safe = (event if event.channel == "transcript" else storable(event) for event in events)
-    for agent_session, group in groupby(filter(None, safe), lambda event: event.session):
+    for (agent_session, undone), group in groupby(
+        filter(None, safe), lambda event: (event.session, event.undone)
+    ):
         run = list(group)
         by_hook = run[0].channel == "hook"  # Only a hook can tell that a subagent is running.
         session = session_of(scope, agent_session, at=run[0].time, running=by_hook)
+        if undone:
+            for event in run:
+                _undo(scope, session, event)
+            continue
         messages = [_message(event, _source_key(scope, event, ingested)) for event in run]
         ingested.added += len(recording.record(scope, session, messages, redacted=True).added)
         ingested.sessions.append(session)
@@ -54,10 +61,24 @@ def session_of(
     return subagent
 
 
+def _undo(scope: Scope, session: Session, event: Event) -> None:
+    tx, project = scope.tx, scope.project_id
+    if event.alias:
+        key = ingestion.source_key_of(tx, project, event.alias) or event.alias
+    else:
+        key = ingestion.prompt_of_turn(tx, session, digest(event.turn, event.session.agent))
+    # A fork's rewind leaves the turns that it shares with its original alone.
+    if (prompt := message_store.find_by_source(tx, project, key)) and (
+        prompt.session_id == session.id
+    ):
+        message_store.set_undone(tx, prompt, with_work=event.origin != "queued")
+
+
 def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
     tx, project = scope.tx, scope.project_id
-    if known := ingestion.source_key_of(tx, project, event.key):
-        return known
+    for key in filter(None, (event.key, event.alias)):
+        if known := ingestion.source_key_of(tx, project, key):
+            return known
     if event.kind == "summary":
         ingested.summaries.append(event)
     session = digest(event.session.id, event.session.agent)
@@ -85,7 +106,7 @@ def _message(event: Event, source_key: str) -> NewMessage:
         event.time,
         call.name,
         event.call_id,
-        call.action if event.call else "",
+        call.action if event.call else event.origin,
         call.paths,
         call.command,
         call.partial,

@@ -25,7 +25,7 @@ def owe_brief(current: HookSession, hook: Hook) -> None:
 
 
 def at_prompt(current: HookSession, hook: Hook) -> str:
-    prompts = [event.text for event in hook.events if event.kind == "prompt"]
+    prompts = [event.text for event in hook.events if event.kind == "prompt" and event.text]
     notes = [
         _take_warning(current),
         *(_conflict_notice(current, each) for each in prompts),

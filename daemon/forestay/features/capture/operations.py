@@ -28,7 +28,7 @@ class CaptureHealth(Result):
 
 
 class DroppedItem(Result):
-    kind: Literal["constraint", "rule", "request"]
+    kind: Literal["constraint", "rule", "request", "offer"]
     id: str
     text: str
 

@@ -6,8 +6,10 @@ from forestay.agents.events import AgentSession
 from forestay.base.text import one_line, plural, shorten
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Checkout, Scope
+from forestay.features.briefing.conversation import request_in_hand
 from forestay.features.briefing.digest import digest
 from forestay.features.briefing.paths import relative
+from forestay.features.briefing.work import is_substantial, last_substantial
 from forestay.features.capture import processes
 from forestay.features.capture.background import Background
 from forestay.features.capture.brief_copies import BriefCopies
@@ -89,15 +91,18 @@ def close(current: HookSession, at: float, how: str = "ended") -> None:
 def _leave_handoff(current: HookSession, at: float, how: str) -> None:
     scope, session = current.scope, current.session
     recent = messages.newest(scope.tx, session.id, _WINDOW, clip=_CLIP)
-    request = current.open_request()
+    asked = [each for each in request_in_hand(scope.tx, session) if each.kind == "prompt"]
     work = digest(recent)
-    if not (request or work.files_changed):
+    if not (asked or work.files_changed):
         return
-    if _wrote_handoff(scope, since=request.ts if request else session.started_at):
+    if not is_substantial(scope, session) and last_substantial(scope, session):
+        return  # A passing question must not hide the work before it.
+    if _wrote_handoff(scope, since=asked[-1].ts if asked else session.started_at):
         return
     lines = [f"Extracted when a {session.client} session {how} without a handoff."]
-    if request:
-        lines.append(f'Last request: "{shorten(request.content, _REQUEST_CHARS)}"')
+    if asked:
+        quotes = (f'"{shorten(each.content, _REQUEST_CHARS)}"' for each in asked)
+        lines.append(f"Last request: {', then '.join(quotes)}")
     if work.files_changed:
         lines.append(f"Files changed: {_listed(scope, work.files_changed)}.")
     if failure := next((m for m in recent if m.failed and m.command), None):

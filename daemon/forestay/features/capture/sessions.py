@@ -13,16 +13,13 @@ from forestay.base.errors import ForestayError
 from forestay.base.settings import load_settings
 from forestay.core.runtime import Runtime
 from forestay.core.scope import Caller, Checkout, Scope
-from forestay.features.briefing.work import is_assent
 from forestay.features.capture.store import sessions as hooked_sessions
 from forestay.features.capture.store.sessions import SessionState
-from forestay.features.context.model import Message, Session
+from forestay.features.context.model import Session
 from forestay.features.context.sessions import open_captured
-from forestay.features.context.store import messages, sessions
+from forestay.features.context.store import sessions
 from forestay.features.projects import store as projects
 from forestay.features.projects.locating import locate
-
-_PROMPTS = 10
 
 
 @dataclass(slots=True)
@@ -36,11 +33,6 @@ class HookSession:
     def session(self) -> Session:
         """Read the stored session anew, since recording a message changes its counts."""
         return sessions.get(self.scope.tx, self.state.session_id)
-
-    def open_request(self) -> Message | None:
-        """Return the latest prompt that asks for something, unlike "yes" or "go on"."""
-        prompts = messages.newest(self.scope.tx, self.state.session_id, _PROMPTS, kind="prompt")
-        return next((p for p in prompts if not (p.is_cut or is_assent(p.content))), None)
 
 
 @contextmanager

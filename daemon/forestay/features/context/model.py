@@ -13,6 +13,9 @@ CutState = Literal["active", "restored", "replaced"]
 Span = tuple[int, int]
 """Start and end, in characters of a message's original."""
 
+UNDONE = "undone"
+"""The rule of a message that the user took back in the editor."""
+
 ROLES: dict[Kind, Role] = {
     "prompt": "user",
     "notice": "system",
@@ -46,6 +49,10 @@ class Session(NamedTuple):
     tokens: int
     live_tokens: int
     noise_tokens: int
+    continues_id: int | None
+    """The session that this one was resumed or forked from."""
+    branch: str | None
+    commit_id: str | None
 
     @property
     def noise_percent(self) -> float:
@@ -62,7 +69,7 @@ class NewMessage:
     tool: str = ""
     call_id: str = ""
     action: str = ""
-    """What a call does: read, edit, write, shell, todo and so on."""
+    """What a call does, such as read, edit or shell. For the user's words, their origin."""
     paths: tuple[str, ...] = ()
     command: str = ""
     partial: bool = False
@@ -115,6 +122,10 @@ class Message(NamedTuple):
     @property
     def is_cut(self) -> bool:
         return self.cut_id is not None and self.cut_ranges is None
+
+    @property
+    def is_undone(self) -> bool:
+        return self.rule == UNDONE
 
     @property
     def is_trimmed(self) -> bool:

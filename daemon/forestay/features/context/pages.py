@@ -29,6 +29,7 @@ class ShownMessage(Result):
     """A trimmed call or result may have lost the line that names its file or command."""
     failed: Annotated[bool, _WHEN_SET] = False
     unverified: Annotated[bool, _WHEN_SET] = False
+    undone: Annotated[bool, _WHEN_SET] = False
     cut_id: Annotated[str | None, _WHEN_SET] = None
     continues: Annotated[bool, _WHEN_SET] = False
 
@@ -101,5 +102,6 @@ def _shown(message: Message) -> ShownMessage:
         about=shorten(message.subject, _ABOUT_CHARS) if message.is_trimmed else "",
         failed=bool(message.failed),
         unverified=message.rule == rules.UNVERIFIED,
+        undone=message.is_undone,
         cut_id=message.cut_id,
     )

@@ -6,7 +6,6 @@ nothing chosen so far shows, and the best one per byte is taken until the budget
 
 import re
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
@@ -15,8 +14,6 @@ from forestay.features.context import worth
 from forestay.features.context.identifiers import NameFinder
 from forestay.features.context.model import Span
 from forestay.features.context.selection import MIN_PASSAGE, Piece, Selection, Source
-
-__all__ = ["MIN_PASSAGE", "Source", "choose", "split"]
 
 # A long session is split more coarsely, which keeps the work down, and its budget is large.
 _MOST_PASSAGES, _COARSEST = 2000, 3 * MIN_PASSAGE
@@ -47,17 +44,13 @@ def choose(
     shown: str = "",
     focus: str = "",
     gap: int = 6,
-    names_only: bool = False,
-    finder: NameFinder | None = None,
 ) -> list[list[Span]]:
     """For each source, the spans to keep, in order. The same input gives the same choice.
 
     What `shown` holds is worth nothing more. Passages that bear on `focus` are favoured. Each
     span of a trimmed source costs `gap` bytes, for the mark that says that text is missing.
-    `names_only` suits a small budget: it goes for the names that come up most.
-    A caller that looks for names in the same text can share its `finder`.
     """
-    finder = NameFinder() if finder is None else finder
+    finder = NameFinder()
     pieces, texts = [], []
     size = min(sum(len(source.text) for source in sources) // _MOST_PASSAGES, _COARSEST)
     likeliest = _likeliest(sources)
@@ -65,29 +58,25 @@ def choose(
         closely = at in likeliest
         for start, end in split(source.text, max(size, MIN_PASSAGE) if closely else _SKIMMED):
             texts.append(text := source.text[start:end])
-            wording = worth.lines_in(text) if closely and not names_only else ()
+            wording = worth.lines_in(text) if closely else ()
             pieces.append(Piece(at, start, end, byte_length(text), finder.names(text), wording))
-    _weigh(sources, pieces, worth.relevance(texts, focus), 0.0 if names_only else _LINES)
+    _weigh(sources, pieces, worth.relevance(texts, focus))
 
     weighed = [(piece, sources[piece.source]) for piece in pieces]
-    if names_only:
-        names = worth.name_worths(_by_source(sources, pieces), flat=False)
-    else:
-        names = worth.name_worths(((p.names, s.weight) for p, s in weighed), flat=True)
+    names = worth.name_worths((p.names, s.weight) for p, s in weighed)
     lines = worth.line_worths((p.lines, s.weight * s.wording) for p, s in weighed)
     selection = Selection(sources, names, lines, gap)
     selection.cover(finder.names(shown), worth.lines_in(shown))
 
-    reserve = 0 if names_only else _by_the_line(budget_bytes)
+    reserve = _by_the_line(budget_bytes)
     spare = max(reserve * _RUNNERS_UP_PER_BYTE, _LOOK_AHEAD)
     left, runners_up = selection.fill(pieces, budget_bytes - reserve, spare)
-    if not names_only:
-        parts = [
-            part
-            for stretch in _stretches(runners_up)
-            for part in _recut(stretch, sources[stretch[0].source].text, finder)
-        ]
-        selection.fill(parts, left + reserve, _LOOK_AHEAD)
+    parts = [
+        part
+        for stretch in _stretches(runners_up)
+        for part in _recut(stretch, sources[stretch[0].source].text, finder)
+    ]
+    selection.fill(parts, left + reserve, _LOOK_AHEAD)
     return selection.spans()
 
 
@@ -113,22 +102,11 @@ def _likeliest(sources: Sequence[Source]) -> set[int]:
     return {at for at, read in zip(order, before, strict=False) if read < _READ_CLOSELY}
 
 
-def _by_source(
-    sources: Sequence[Source], pieces: list[Piece]
-) -> Iterator[tuple[worth.Facts, float]]:
-    """A name that one listing repeats a hundred times is not a hundred times as wanted."""
-    seen = Counter((piece.source, name) for piece in pieces for name in piece.names)
-    for (source, name), times in seen.items():
-        yield (name,), sources[source].weight * times**0.5
-
-
 def _by_the_line(budget: int) -> int:
     return int(min(budget * _BY_THE_LINE, _MOST_BY_THE_LINE * _AMPLE / max(budget, _AMPLE)))
 
 
-def _weigh(
-    sources: Sequence[Source], pieces: list[Piece], relevances: list[float], lines: float
-) -> None:
+def _weigh(sources: Sequence[Source], pieces: list[Piece], relevances: list[float]) -> None:
     # Cubed, so that the few passages that are clearly on topic get nearly all of that share.
     topical = _ON_TOPIC / (sum(relevance**3 for relevance in relevances) or 1)
     plain = _PLAIN_TEXT / (sum(sources[p.source].weight * p.size for p in pieces) or 1)
@@ -136,7 +114,7 @@ def _weigh(
         source = sources[piece.source]
         weight = source.weight * (_REPLY if source.is_reply and not piece.start else 1)
         piece.own_worth = topical * relevance**3 / piece.size + plain * weight
-        piece.line_factor = lines * (1 + relevance)
+        piece.line_factor = _LINES * (1 + relevance)
 
 
 def _stretches(pieces: list[Piece]) -> list[list[Piece]]:

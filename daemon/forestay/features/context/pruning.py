@@ -68,7 +68,7 @@ def restore(scope: Scope, cut_id: str) -> Message:
     message = require_message(scope, cut.message_id)
     if message.cut_id:
         cuts.lift(scope.tx, message, "restored")
-    if message.status != "keep" and message.rule != rules.RESTORED:
+    if message.status != "keep" and message.rule != rules.RESTORED and not message.is_undone:
         messages.set_status(scope.tx, message.id, "live", rules.RESTORED, 0)
     return message
 

@@ -49,9 +49,9 @@ def lines_in(text: str) -> Facts:
     return tuple({line: None for line in bare if len(line) >= _MIN_LINE})
 
 
-def name_worths(mentions: Iterable[tuple[Facts, float]], *, flat: bool) -> dict[str, float]:
+def name_worths(mentions: Iterable[tuple[Facts, float]]) -> dict[str, float]:
     """Each name's share of 1, from the names and the weight of every passage."""
-    return _shares(mentions, _NAME_FLATNESS if flat else 1.0, _name_odds)
+    return _shares(mentions, _NAME_FLATNESS, _name_odds)
 
 
 def line_worths(mentions: Iterable[tuple[Facts, float]]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from forestay.agents.events import Channel
 from forestay.agents.transcripts.reader import State
 from forestay.agents.transcripts.transcript import Position
+from forestay.features.context.model import Session
 
 
 class SeenEvent(NamedTuple):
@@ -31,6 +32,16 @@ def source_key_of(tx: Connection, project_id: int, key: str) -> str | None:
         (project_id, key),
     ).fetchone()
     return row[0] if row else None
+
+
+def prompt_of_turn(tx: Connection, session: Session, turn: str) -> str:
+    """Return the source key of the prompt that opened a turn, or nothing."""
+    row = tx.execute(
+        "SELECT s.source_key FROM messages m CROSS JOIN sightings s USING (project_id, source_key)"
+        " WHERE m.session_id = ? AND m.kind = 'prompt' AND s.turn = ? ORDER BY m.position",
+        (session.id, turn),
+    ).fetchone()
+    return row[0] if row else ""
 
 
 def pair(tx: Connection, project_id: int, new: SeenEvent, *, same_turn: bool) -> str | None:

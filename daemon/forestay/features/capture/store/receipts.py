@@ -10,7 +10,7 @@ from forestay.features.context.model import Session
 class Essential(NamedTuple):
     """Something that a summary should keep."""
 
-    kind: Literal["constraint", "rule", "request"]
+    kind: Literal["constraint", "rule", "request", "offer"]
     id: str
     text: str
     message_id: int | None = None

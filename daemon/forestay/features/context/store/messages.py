@@ -8,7 +8,15 @@ from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 from typing import Any
 
-from forestay.features.context.model import Checkpoint, Kind, Message, Span, Status, TokenPoint
+from forestay.features.context.model import (
+    UNDONE,
+    Checkpoint,
+    Kind,
+    Message,
+    Span,
+    Status,
+    TokenPoint,
+)
 
 Place = tuple[int, int]
 """A message's position and id, which together order a session."""
@@ -100,12 +108,18 @@ def newest(
     status: Status | None = None,
     rule: str | None = None,
     before: Place = LAST,
+    undone: bool = False,
     clip: int | None = None,
 ) -> list[Message]:
-    """List a session's messages, newest first, cut or not. `action` picks calls."""
+    """List a session's messages, newest first, cut or not, and with `undone` also the undone ones.
+
+    `action` picks calls, unless a `kind` is given.
+    """
     filters = {
         "m.kind = :kind": kind,
-        "m.kind = 'call' AND m.action = :action": action,
+        "m.kind = 'call'": action and not kind,
+        "m.action = :action": action,
+        f"m.rule IS NOT '{UNDONE}'": not undone,
         "m.status = :status": status,
         "m.status != 'live'": status not in (None, "live"),
         "m.rule = :rule": rule,
@@ -121,9 +135,11 @@ def newest(
     return list(select(tx, f"{where} {_NEWEST_FIRST} LIMIT :limit", clip, **values, **place))
 
 
-def first_prompt(tx: Connection, session_id: int, clip: int | None = None) -> Message | None:
-    where = f"m.session_id = :session AND m.kind = 'prompt' {_OLDEST_FIRST} LIMIT 1"
-    return next(select(tx, where, clip, session=session_id), None)
+def first_prompts(tx: Connection, session_id: int, limit: int, clip: int) -> list[Message]:
+    """List the prompts that a session opens with, apart from those that were undone."""
+    where = f"m.session_id = :session AND m.kind = 'prompt' AND m.rule IS NOT '{UNDONE}'"
+    query = f"{where} {_OLDEST_FIRST} LIMIT :limit"
+    return list(select(tx, query, clip, session=session_id, limit=limit))
 
 
 def in_order(
@@ -268,6 +284,21 @@ def set_status(
     tx.execute(
         "UPDATE messages SET status = ?, rule = ?, noise_tokens = ? WHERE id = ?",
         (status, rule, noise_tokens, message_id),
+    )
+
+
+def set_undone(tx: Connection, prompt: Message, *, with_work: bool) -> None:
+    """Mark a prompt as undone, and `with_work` all that follows it up to the next prompt."""
+    (following,) = tx.execute(
+        "SELECT min(position) FROM messages"
+        " WHERE session_id = ? AND kind = 'prompt' AND action = '' AND position > ?",
+        (prompt.session_id, prompt.position),
+    ).fetchone()
+    end = (following or LAST[0]) if with_work else prompt.position + 1
+    tx.execute(
+        "UPDATE messages SET status = 'live', rule = ?1, noise_tokens = 0 WHERE session_id = ?2"
+        " AND position >= ?3 AND position < ?4 AND kind != 'checkpoint' AND rule IS NOT ?1",
+        (UNDONE, prompt.session_id, prompt.position, end),
     )
 
 

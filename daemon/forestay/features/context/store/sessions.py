@@ -6,6 +6,8 @@ from forestay.features.context.model import Session
 
 _SELECT = f"SELECT {', '.join(Session._fields)} FROM sessions"
 
+_LONGEST_LINEAGE = 20
+
 
 def insert(
     tx: Connection,
@@ -86,6 +88,14 @@ def subagents(
 ) -> list[Session]:
     where = "parent_id = ? AND ended_at IS NULL" if running else "parent_id = ?"
     return _all(tx, f"{where} ORDER BY id DESC LIMIT ?", parent_id, limit)
+
+
+def lineage(tx: Connection, session: Session) -> list[Session]:
+    """List the sessions that this one continues, oldest first, and then itself."""
+    found = [session]
+    while (earlier := found[0].continues_id) and len(found) < _LONGEST_LINEAGE:
+        found.insert(0, get(tx, earlier))
+    return found
 
 
 def touch(tx: Connection, session_id: int, at: float) -> None:

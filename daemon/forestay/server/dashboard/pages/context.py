@@ -103,7 +103,7 @@ def session_title(scope: Scope, session: Session) -> str:
     """Return the session's label, or else the start of its first prompt."""
     if session.label:
         return session.label
-    prompt = messages.first_prompt(scope.tx, session.id, 2 * _TITLE_CHARS)
+    prompt = next(iter(messages.first_prompts(scope.tx, session.id, 1, 2 * _TITLE_CHARS)), None)
     return one_line(prompt.content)[:_TITLE_CHARS] if prompt else session.public_id
 
 

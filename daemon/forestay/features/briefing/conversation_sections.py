@@ -1,0 +1,123 @@
+"""The parts of a brief that quote the conversation: the user's words first, then the agent's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from forestay.base.pastes import without_pastes
+from forestay.base.text import byte_length, one_line, shorten
+from forestay.features.briefing import prose
+from forestay.features.briefing.conversation import Conversation
+from forestay.features.briefing.layout import Entry, Section
+from forestay.features.briefing.work import Work
+from forestay.features.context import rules
+from forestay.features.context.model import Checkpoint, Message
+
+_ORIGINS = {"refusal": "Refusing a call:", "queued": "While the agent worked:"}
+_OFFER_CHARS = 300
+_QUOTED_REQUEST = 80
+# A shorter message in the middle of a turn only announces the next call.
+_REPORT_BYTES = 160
+
+
+class ConversationSections:
+    def __init__(self, work: Work, longest_request: int) -> None:
+        said = work.conversation
+        self.request = Section(
+            "request",
+            "Task from the parent agent" if work.is_subagent else "Request in hand",
+            list(_in_hand(said, longest_request))[::-1],
+            backwards=True,
+        )
+        self.plan = _plan(said)
+        summaries = [m for m in work.recent if m.kind == "summary" and not m.cut_id and m.content]
+        self.summary = Section(
+            "summary",
+            "From the editor's summary, as no request was captured",
+            [
+                Entry(prose.state_of_work(m.content), verbatim=True, rest=fetch(m))
+                for m in summaries[:1]
+                if not (said.in_hand or said.plan)
+            ],
+        )
+        self.choices = Section(
+            "choices",
+            "What the user chose when asked",
+            [Entry(m.content, verbatim=True) for m in said.choices],
+            "context_get",
+        )
+        self.earlier = Section(
+            "earlier requests",
+            "The user's earlier words, oldest first",
+            list(_earlier(said)),
+            "context_get",
+            said.unread,
+        )
+        self.reports = Section(
+            "reports",
+            "What the agent last said, oldest first",
+            list(_reports(work)),
+            backwards=True,
+        )
+
+
+def fetch(message: Message | Checkpoint) -> str:
+    return f"context_get {message.public_id}"
+
+
+def _in_hand(said: Conversation, longest: int) -> Iterator[Entry]:
+    for at, message in enumerate(said.in_hand, 1):
+        text, label = message.content, _ORIGINS.get(message.action, "")
+        if message.kind == "answer":
+            text, label = prose.without_code(text), "The agent said:"
+        elif at < len(said.in_hand):
+            text, label = without_pastes(text), label or "The user asked:"
+        elif at > 1:
+            label = f"Then the user, {label.lower()}" if label else "Then the user:"
+        elif byte_length(text) > longest:
+            text = without_pastes(text, f"[pasted text: {fetch(message)}]")
+        yield Entry(text, label, verbatim=True, rest=fetch(message))
+
+
+def _plan(said: Conversation) -> Section:
+    if (plan := said.plan) is None:
+        return Section("plan", "Plan", [])
+    own = [each for each in said.prompts if each.session_id == plan.session_id]
+    before = [each for each in own if each.position < plan.position]
+    if not before:
+        heading = "The plan that the user approved to open this session"
+    elif before[-1] is said.prompts[-1]:
+        heading = "The plan that the user approved after that request"
+    else:
+        request = shorten(one_line(before[-1].content), _QUOTED_REQUEST)
+        heading = f'The plan that the user approved earlier, after "{request}"'
+    entry = Entry(prose.without_code(plan.content), verbatim=True, rest=fetch(plan))
+    if not said.in_hand:
+        return Section("plan", "Request in hand", [replace(entry, label=f"{heading}:")])
+    return Section("plan", "Approved plan", [replace(entry, label=f"{heading}:")])
+
+
+def _earlier(said: Conversation) -> Iterator[Entry]:
+    offers = {reply: one_line(prose.without_code(offer.content)) for reply, offer in said.offers}
+    for message in {each.content: each for each in said.earlier}.values():
+        offer = offers.get(message.id, "")
+        offer = offer if len(offer) <= _OFFER_CHARS else f"…{offer[-_OFFER_CHARS:]}"
+        label, detail = _ORIGINS.get(message.action, ""), offer and f"in reply to: {offer}"
+        yield Entry(without_pastes(message.content), label, detail, verbatim=True)
+
+
+def _reports(work: Work) -> Iterator[Entry]:
+    """Yield the agent's messages, newest first, without the short ones in the middle of a turn."""
+    in_hand = work.conversation.in_hand
+    for at, message in enumerate(work.answers):
+        is_elsewhere = message.status != "live" or message.rule == rules.UNVERIFIED
+        if message.cut_id or is_elsewhere or message.id in (each.id for each in in_hand):
+            continue
+        text = prose.without_code(message.content)
+        if text and (not at or byte_length(text) >= _REPORT_BYTES or _ends_turn(work, message)):
+            is_old = bool(in_hand) and message.position < in_hand[-1].position
+            yield Entry(text, "Before the request in hand:" if is_old else "", verbatim=True)
+
+
+def _ends_turn(work: Work, answer: Message) -> bool:
+    following = [each for each in work.recent if each.position > answer.position]
+    return not following or following[-1].kind == "prompt"
