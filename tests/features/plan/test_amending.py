@@ -120,3 +120,69 @@ async def test_news_is_what_others_changed_here_once_per_item(app, repo):
     assert await news(worktree) == [decided, "Milestone completed: Draw the bowline", retired]
     seen = await read(app, repo, lambda scope: scope.revision)
     assert await news(repo) == []
+
+
+async def last_values(app, repo):
+    logged = await read(app, repo, lambda scope: next(changes.amendments(scope)))
+    return logged.before, logged.after
+
+
+async def test_every_kind_of_amendment_records_the_values_before_and_after(app, repo):
+    first, *_ = await make_plan(app, repo)
+    plan = await plan_in(app, repo)
+    rule = await add_rule(app, repo, "Be brief")
+    limit = await amend(app, repo, action="add", kind="constraint", type="time", description="May")
+    before, after = await last_values(app, repo)
+    assert (before, after["description"], after["type"]) == (None, "May", "time")
+
+    for target, field, old, new in [
+        (None, "vision", plan.vision, "Currents"),
+        (plan.phases[0].id, "name", "Engine", "Core"),
+        (first, "acceptanceCriteria", ["Has tests"], []),
+        (limit, "description", "May", "June"),
+        (rule, "severity", "warn", "error"),
+    ]:
+        await amend(app, repo, id=target, **{field: new})
+        assert await last_values(app, repo) == ({field: old}, {field: new})
+
+    await amend(app, repo, id=plan.phases[1].id, action="retire")
+    before, after = await last_values(app, repo)
+    assert (before["milestones"], after) == (["Print a weekly table", "Mark spring tides"], None)
+    told = (await app.call("review_decisions", repo))["amendments"]
+    assert (told[-2]["before"], told[-2]["after"]) == ({"severity": "warn"}, {"severity": "error"})
+
+
+async def test_long_values_are_whole_in_the_log_and_short_for_an_agent(app, repo):
+    await make_plan(app, repo)
+    for letter in "abcdefghijkl":
+        await amend(app, repo, vision=f"{letter} " * 20_000, successCriteria=[letter] * 500)
+    assert len((await last_values(app, repo))[0]["vision"]) == 40_000
+    reviewed = await app.call("review_decisions", repo)
+    assert reviewed["amendments"][-1]["before"]["vision"].startswith("k k k")
+    assert len(str(reviewed)) < 20_000
+
+
+async def test_phases_and_milestones_move_and_keep_their_progress(app, repo):
+    a, b, c, d = await make_plan(app, repo)
+    engine, tables = (phase.id for phase in (await plan_in(app, repo)).phases)
+    await app.call("update_progress", repo, milestoneId=b, status="in_progress", agent="ana")
+    for move, order in [
+        ({"id": b, "before": a}, [[b, a], [c, d]]),
+        ({"id": c}, [[b, a], [d, c]]),
+        ({"id": b, "phaseId": tables}, [[a], [d, c, b]]),
+        ({"id": tables, "before": engine}, [[d, c, b], [a]]),
+    ]:
+        await amend(app, repo, action="move", **move)
+        plan = await plan_in(app, repo)
+        assert [[m.id for m in phase.milestones] for phase in plan.phases] == order
+    assert (plan.phases[0].status, plan.milestones[2].claim.agent) == ("active", "ana")
+    assert await last_values(app, repo) == ({"position": 2}, {"position": 1})
+    assert "being moved" in (await refusal(amend(app, repo, action="move", id=a, before=a))).message
+
+
+async def test_blockers_change_without_touching_a_claim(app, repo):
+    first, *_ = await make_plan(app, repo)
+    await app.call("update_progress", repo, milestoneId=first, status="in_progress", agent="ana")
+    await amend(app, repo, id=first, blockers=["No data", " "])
+    milestone = (await plan_in(app, repo)).milestones[0]
+    assert (milestone.blockers, milestone.claim.agent) == (["No data"], "ana")

@@ -162,3 +162,22 @@ async def test_a_plan_that_arrives_where_there_is_one_becomes_an_archive(app, re
     (archive,) = (await app.call("list_archives", other))["archives"]
     await app.call("restore_archive", other, archiveId=archive["path"])
     assert await plan_in(app, other) == sent.plan
+
+
+async def test_a_removed_worktree_does_not_hold_on_to_a_plan(app, repo):
+    await make_plan(app, repo)
+    archive = (await app.call("initialize_master_plan", repo, **KNOTS))["archivePath"]
+    first, second = add_worktree(repo), add_worktree(repo, "second")
+    await app.call("restore_archive", first, archiveId=archive)
+    await make_plan(app, second, KNOTS)
+    held = await refusal(app.call("restore_archive", repo, archiveId=archive))
+    assert str(first) in held.message
+    assert "still exists" in (await refusal(app.call("clear_worktree", folder=str(second)))).message
+
+    for worktree in (first, second):
+        git(repo, "worktree", "remove", "--force", worktree)
+    await app.call("restore_archive", repo, archiveId=archive)
+    assert (await plan_in(app, repo)).name == "Tides"
+    assert "now the archive" in (await app.cli("projects", "clear-worktree", str(second))).stdout
+    kept = (await app.call("list_archives", repo))["archives"]
+    assert [a["checkout"] for a in kept] == [str(each) for each in (second, repo, first, repo)]

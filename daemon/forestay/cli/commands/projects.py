@@ -54,6 +54,13 @@ def remove(folder: Path, yes: bool) -> None:
     click.echo(f"Deleted what was stored about {root}. The folder is untouched.")
 
 
+@command.command("clear-worktree")
+@click.argument("folder", metavar="DIR", callback=absolute)
+def clear_worktree(folder: Path) -> None:
+    """Archive the plan that a removed worktree had to itself."""
+    click.echo(call("clear_worktree", {"folder": str(folder)})["message"])
+
+
 def _row(project: dict[str, Any]) -> list[str]:
     return [
         project["root"] + ("" if project["exists"] else " (gone)"),

@@ -14,7 +14,7 @@ from forestay.features.notes import handoffs
 from forestay.features.notes import store as notes
 from forestay.features.notes.git_head import read_head
 from forestay.features.notes.model import Handoff
-from forestay.features.plan import focus
+from forestay.features.plan import dependencies, focus
 from forestay.features.plan.model import Milestone, Plan
 from forestay.features.plan.store import boundaries, decisions, plans
 
@@ -100,7 +100,8 @@ def _milestones(plan: Plan | None, where: focus.Focus, session_id: str | None) -
     ordered = sorted(
         where.active_milestones, key=lambda m: (m is not current, m.status != "in_progress")
     )
-    entries = [_milestone(milestone, session_id) for milestone in ordered]
+    waiting = dependencies.waits(plan)
+    entries = [_milestone(each, session_id, waiting.get(each.id, [])) for each in ordered]
     entries = entries or [Entry(step) for step in where.next_steps]
     heading = f"Plan: {done} done"
     if phase:
@@ -109,8 +110,8 @@ def _milestones(plan: Plan | None, where: focus.Focus, session_id: str | None) -
     return Section("milestones", disarm(heading), entries, _WHOLE_PLAN)
 
 
-def _milestone(milestone: Milestone, session_id: str | None) -> Entry:
-    state = "In progress" if milestone.status == "in_progress" else "Next"
+def _milestone(milestone: Milestone, session_id: str | None, awaited: list[Milestone]) -> Entry:
+    state = "In progress" if milestone.status == "in_progress" else "Waiting" if awaited else "Next"
     if claim := milestone.claim:
         if focus.is_taken(milestone, session_id):
             state = f"Taken by {claim.holder}, not yours"
@@ -119,6 +120,10 @@ def _milestone(milestone: Milestone, session_id: str | None) -> Entry:
         else:
             state += f", held by {claim.holder}"
     parts = [milestone.description]
+    if awaited:
+        parts.append(f"Waits for {dependencies.labels(awaited)}")
+    elif milestone.depends_on and milestone.status == "pending":
+        parts.append("Ready: all that it depends on is done")
     parts += [f"Blocked: {'; '.join(milestone.blockers)}"] if milestone.blockers else []
     parts += [f"Note: {note}" for note in milestone.notes[-1:]]
     criteria = "; ".join(milestone.acceptance_criteria)

@@ -1,6 +1,7 @@
 """Works out from the milestones' statuses where a plan stands, and what to do next."""
 
 from forestay.core.models import CamelResult
+from forestay.features.plan import dependencies
 from forestay.features.plan.model import Milestone, Phase, Plan, Progress
 
 HOW_TO_PLAN = (
@@ -12,7 +13,10 @@ HOW_TO_PLAN = (
 class Focus(CamelResult):
     current_phase: Phase | None
     active_milestones: list[Milestone]
-    """Those in progress in any phase, then the current phase's pending ones."""
+    """Those in progress in any phase, then the pending ones that the current phase needs.
+
+    Those that wait for another come last.
+    """
     priority_tasks: list[str]
     blockers: list[str]
     next_steps: list[str]
@@ -35,17 +39,19 @@ def current_phase(plan: Plan) -> Phase | None:
 
 
 def current_milestone(plan: Plan, session: str | None = None) -> Milestone | None:
-    """Return the milestone that this session claimed, else the first under way or pending."""
+    """Return the milestone that this session claimed, else the first under way or ready."""
     active = _active(plan)
     claimed = (m for m in active if session and m.claim and m.claim.session == session)
     return next(claimed, active[0] if active else None)
 
 
 def next_milestone(plan: Plan, after: Milestone) -> Milestone | None:
-    """Return the first pending milestone, or else another that is under way."""
-    waiting = [m for m in plan.milestones if m.status == "pending"]
+    """Return the first milestone that is ready to start, or else another that is under way."""
+    waiting = dependencies.waits(plan)
+    pending = [m for m in _active(plan) + plan.milestones if m.status == "pending"]
+    ready = [m for m in pending if m.id not in waiting]
     under_way = [m for m in plan.milestones if m.status == "in_progress" and m.id != after.id]
-    return next(iter(waiting + under_way), None)
+    return next(iter(ready + under_way), None)
 
 
 def progress(plan: Plan | None) -> Progress:
@@ -67,10 +73,12 @@ def progress(plan: Plan | None) -> Progress:
 def focus(plan: Plan | None, session: str | None = None) -> Focus:
     """Describe the work in hand. Work that another session claimed is shown as taken."""
     active = _active(plan) if plan else []
+    waiting = dependencies.waits(plan) if plan else {}
+    free = [m for m in active if m.id not in waiting and not is_taken(m, session)]
     return Focus(
         current_phase=current_phase(plan) if plan else None,
         active_milestones=active,
-        priority_tasks=[m.description for m in active if not is_taken(m, session)],
+        priority_tasks=[m.description for m in free],
         blockers=[text for m in (plan.milestones if plan else []) for text in m.blockers],
         next_steps=next_steps(plan, session),
     )
@@ -86,13 +94,16 @@ def next_steps(plan: Plan | None, session: str | None = None) -> list[str]:
         return ["Every milestone is complete. Check the success criteria, or make a new plan."]
     if not phase.milestones:
         return [f"The phase {phase.name} has no milestones. Add them with amend_plan."]
-    return [_step(milestone, session) for milestone in _active(plan)]
+    waiting = dependencies.waits(plan)
+    return [_step(milestone, session, waiting.get(milestone.id)) for milestone in _active(plan)]
 
 
-def _step(milestone: Milestone, session: str | None) -> str:
+def _step(milestone: Milestone, session: str | None, awaited: list[Milestone] | None) -> str:
     claim = milestone.claim
     if claim and (claim.agent or claim.session) and not (session and claim.session == session):
         return f"Taken by {claim.holder}: {milestone.description}"
+    if awaited:
+        return f"Waits for {dependencies.labels(awaited)}: {milestone.description}"
     verb = (
         "Unblock" if milestone.blockers else "Start" if milestone.status == "pending" else "Finish"
     )
@@ -111,7 +122,12 @@ def is_taken(milestone: Milestone, session: str | None) -> bool:
 def _active(plan: Plan) -> list[Milestone]:
     phase = current_phase(plan)
     pending = [m for m in phase.milestones if m.status == "pending"] if phase else []
-    return [m for m in plan.milestones if m.status == "in_progress"] + pending
+    active = [m for m in plan.milestones if m.status == "in_progress"] + pending
+    waiting = dependencies.waits(plan)
+    # What these wait for may lie in a later phase, and is then the work to do first.
+    needed = dependencies.prerequisites(active, waiting) - {m.id for m in active}
+    active += [m for m in plan.milestones if m.id in needed]
+    return sorted(active, key=lambda milestone: milestone.id in waiting)
 
 
 def _is_finished(plan: Plan, at: int) -> bool:

@@ -4,7 +4,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id
 from forestay.base.text import one_line, shorten
 from forestay.core.records import add_tombstone
-from forestay.core.scope import Scope
+from forestay.core.scope import Checkout, Scope
 from forestay.features.plan import focus
 from forestay.features.plan.model import (
     Archive,
@@ -16,6 +16,7 @@ from forestay.features.plan.model import (
     Snapshot,
 )
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
+from forestay.features.projects import store as projects
 
 _MOST_LISTED = 20
 
@@ -58,6 +59,16 @@ def displaced_by(scope: Scope, plan: Plan) -> Plan | None:
     return old if old and old.own == plan.own else None
 
 
+def holder_elsewhere(scope: Scope, plan: Plan) -> Checkout | None:
+    """Find the checkout that uses a version of this plan, unless installing it replaces that."""
+    displaced = displaced_by(scope, plan)
+    if not plans.exists(scope, plan.id) or (displaced and displaced.id == plan.id):
+        return None
+    owner = plans.own_plans(scope).get(plan.id)
+    checkouts = projects.checkouts_of(scope.tx, scope.project_id)
+    return next((checkout for checkout in checkouts if checkout.id == owner), checkouts[0])
+
+
 def install(scope: Scope, plan: Plan, constraints: list[Constraint], reason: str) -> Archive | None:
     """Store a plan with its constraints, and return the archive of the plan that it replaced."""
     archive = None
@@ -89,6 +100,7 @@ def snapshot(scope: Scope, plan: Plan) -> Snapshot:
 
 
 def keep(scope: Scope, contents: Snapshot, reason: str) -> Archive:
+    is_own = contents.plan is not None and contents.plan.own
     archive = Archive(
         id=new_id("a"),
         archived_at=scope.now,
@@ -96,6 +108,7 @@ def keep(scope: Scope, contents: Snapshot, reason: str) -> Archive:
         project_name=contents.plan.name if contents.plan else scope.checkout.project_root.name,
         total_decisions=decisions.count(scope),
         completion_percentage=focus.progress(contents.plan).progress_percentage,
+        checkout=str(scope.checkout.root if is_own else scope.checkout.project_root),
     )
     archives.add(scope, archive, contents)
     return archive

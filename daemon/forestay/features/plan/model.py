@@ -1,6 +1,6 @@
 """Defines a plan and its records, in the shape that tools return and that exports keep."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -45,6 +45,8 @@ class Claim(CamelResult):
 class Milestone(Record):
     description: str
     acceptance_criteria: list[str] = Field(default_factory=list)
+    depends_on: list[str] = Field(default_factory=list)
+    """The ids of the milestones that come first, finished or not."""
     status: MilestoneStatus = "pending"
     blockers: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
@@ -134,6 +136,8 @@ class Archive(Record):
     project_name: str
     total_decisions: int
     completion_percentage: int
+    checkout: Omissible[str] = None
+    """The folder whose plan it was. Older and imported archives may not say."""
 
 
 class Change(Record):
@@ -144,5 +148,9 @@ class Change(Record):
     item_id: str
     text: str
     reason: Omissible[str] = None
+    before: Omissible[dict[str, Any]] = None
+    """The amended fields as they were. An addition has none."""
+    after: Omissible[dict[str, Any]] = None
+    """The amended fields as they became. A retirement has none."""
     client: Omissible[str] = None
     session: Omissible[str] = None

@@ -7,7 +7,7 @@ from pydantic import Field
 from forestay.core.models import CamelResult
 from forestay.core.records import add_tombstone, has_tombstone
 from forestay.core.scope import Scope
-from forestay.features.plan import focus, lifecycle
+from forestay.features.plan import dependencies, focus, lifecycle
 from forestay.features.plan.model import Archive, Change, Constraint, Plan, Rule, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, plans
 from forestay.features.projects.store import checkouts_of
@@ -54,6 +54,9 @@ def load(scope: Scope, records: Records) -> dict[str, int]:
 
     If the project has another plan, the one that arrives is kept as an archive.
     """
+    for arriving in (records.plan, *(archive.contents.plan for archive in records.archives)):
+        if arriving:
+            dependencies.check(arriving)
     lasting = [
         constraint.model_copy(update={"plan_id": None})
         for constraint in records.constraints

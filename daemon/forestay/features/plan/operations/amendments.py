@@ -12,7 +12,7 @@ from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.plan import focus
+from forestay.features.plan import dependencies, focus
 from forestay.features.plan.lifecycle import find_milestone, find_phase, not_found, required_plan
 from forestay.features.plan.model import (
     ChangeKind,
@@ -38,20 +38,20 @@ class Fields(NamedTuple):
 _FIELDS: dict[PartKind, Fields] = {
     "vision": Fields((), ("vision", "success_criteria", "name")),
     "phase": Fields(("name",), ("objective", "deliverables")),
-    "milestone": Fields(("description",), ("acceptance_criteria",)),
+    "milestone": Fields(("description",), ("acceptance_criteria", "depends_on", "blockers")),
     "constraint": Fields(("description", "type"), ("rationale", "forbids")),
     "rule": Fields(("description", "severity"), ("rationale", "forbids")),
 }
-_PAST_TENSE = {"add": "Added", "edit": "Changed", "retire": "Retired"}
+_PAST_TENSE = {"add": "Added", "edit": "Changed", "move": "Moved", "retire": "Retired"}
 
 
 class Amendment(CamelArguments):
     reason: Text
-    action: Literal["add", "edit", "retire"] = "edit"
+    action: Literal["add", "edit", "move", "retire"] = "edit"
     kind: PartKind | None = None
-    id: Annotated[str | None, Field(description="What to edit or retire")] = None
-    phase_id: Annotated[str | None, Field(description="Where to add a milestone")] = None
-    before: Annotated[str | None, Field(description="Add ahead of this id")] = None
+    id: Annotated[str | None, Field(description="What to change")] = None
+    phase_id: Annotated[str | None, Field(description="Where to put a milestone")] = None
+    before: Annotated[str | None, Field(description="Put ahead of this id")] = None
     vision: Text | None = None
     success_criteria: list[str] | None = None
     name: Text | None = None
@@ -59,6 +59,8 @@ class Amendment(CamelArguments):
     deliverables: list[str] | None = None
     description: Text | None = None
     acceptance_criteria: list[str] | None = None
+    depends_on: Annotated[list[str] | None, Field(description="Milestone ids")] = None
+    blockers: list[str] | None = None
     type: ConstraintType | None = None
     severity: Severity | None = None
     rationale: str | None = None
@@ -74,6 +76,9 @@ class AmendedItem(NamedTuple):
     item_id: str
     title: str
     local: bool
+    before: changes.Values | None
+    after: changes.Values | None
+    remark: str = ""
 
 
 @operation(Effect.DESTRUCTIVE)
@@ -87,8 +92,17 @@ def amend_plan(scope: Scope, args: Amendment) -> Amended:
         logged_as, amended = kind, _amend_boundary(scope, kind, args, values)
     else:
         amended = _amend_outline(scope, kind, args, values)
-    text = f"{_PAST_TENSE[args.action]} {kind}: {amended.title}"
-    changes.record(scope, logged_as, amended.item_id, text, reason=args.reason, local=amended.local)
+    text = f"{_PAST_TENSE[args.action]} {kind}: {amended.title}{amended.remark}"
+    changes.record(
+        scope,
+        logged_as,
+        amended.item_id,
+        text,
+        reason=args.reason,
+        before=amended.before,
+        after=amended.after,
+        local=amended.local,
+    )
     return Amended(id=amended.item_id, message=shorten(text, 500))
 
 
@@ -120,8 +134,13 @@ def _checked_values(kind: PartKind, args: Amendment) -> dict[str, Any]:
         raise _invalid("The vision can only be edited. Use the action `edit`.")
     if args.action != "add" and kind != "vision" and not args.id:
         raise _invalid(f"Give the `id` of the {kind} to {args.action}.")
-    if args.action == "edit" and args.before:
-        raise _invalid("`before` only places a new part. To move one, retire it and add it anew.")
+    if args.action == "edit" and (args.before or (args.phase_id and kind == "milestone")):
+        placing = "`before`" if args.before else "`phaseId`"
+        raise _invalid(f"{placing} only places a new part, or one with the action `move`.")
+    if args.action == "move" and kind not in ("phase", "milestone"):
+        raise _invalid(f"A {kind} has no place in an order. Only phases and milestones move.")
+    if args.action == "move" and values:
+        raise _invalid(f"A move changes no field. Give {_names(list(values))} in an `edit`.")
     if stray := [name for name in values if name not in needed + optional]:
         raise _invalid(f"A {kind} has no {_names(stray)}. It has {_names(needed + optional)}.")
     if args.action == "add" and (missing := [name for name in needed if name not in values]):
@@ -148,6 +167,7 @@ def _amend_boundary(
         if args.id not in by_id:
             raise not_found(kind, args.id or "", {one.id: one.description for one in items})
         item = by_id[args.id]
+    before = None if args.action == "add" else _boundary_values(item)
     if args.action == "retire":
         boundaries.retire(scope, item)
     else:
@@ -155,69 +175,142 @@ def _amend_boundary(
         boundaries.save(scope, item)
     plan = plans.current(scope)
     local = isinstance(item, Constraint) and bool(plan and plan.own and plan.id == item.plan_id)
-    return AmendedItem(item.id, item.description, local)
+    after = None if args.action == "retire" else _boundary_values(item)
+    return AmendedItem(item.id, item.description, local, before, after)
+
+
+def _boundary_values(item: Constraint | Rule) -> changes.Values:
+    return item.model_dump(mode="json", exclude={"id", "created_at", "plan_id"})
 
 
 def _amend_outline(
     scope: Scope, kind: PartKind, args: Amendment, values: dict[str, Any]
 ) -> AmendedItem:
     plan = required_plan(scope)
+    part: Plan | Phase | Milestone
     if kind == "vision":
+        part, before = plan, _outline_values(plan, plan)
         _assign(plan, values)
-        item_id, title = plan.id, plan.vision
+        title = plan.vision
     elif kind == "phase":
-        phase = _amend_phase(plan, args, values)
-        item_id, title = phase.id, phase.name
+        part = Phase(id=new_id("ph"), **values) if args.action == "add" else _phase(plan, args)
+        before = _outline_values(plan, part)
+        _amend_phase(plan, part, args, values)
+        title = part.name
     else:
-        milestone = _amend_milestone(plan, args, values)
-        item_id, title = milestone.id, milestone.description
+        values = _tidied(plan, values)
+        is_new = args.action == "add"
+        part = Milestone(id=new_id("m"), **values) if is_new else _milestone(plan, args)
+        before = _outline_values(plan, part)
+        _amend_milestone(plan, part, args, values)
+        title = part.description
+    remark = _remark(dependencies.drop_missing(plan), values)
+    dependencies.check(plan)
     plan.updated_at = scope.now
     focus.settle(plan, scope.now)
     plans.save(scope, plan)
     plans.drop_orphaned_claims(scope, plan)
-    return AmendedItem(item_id, title, plan.own)
+    return AmendedItem(part.id, title, plan.own, before, _outline_values(plan, part), remark)
 
 
-def _amend_phase(plan: Plan, args: Amendment, values: dict[str, Any]) -> Phase:
-    if args.action == "add":
+def _outline_values(plan: Plan, part: Plan | Phase | Milestone) -> changes.Values | None:
+    """Give what an amendment can change or lose in a part, or None if the plan lacks the part."""
+
+    def fields(kind: PartKind, *more: str) -> changes.Values:
+        needed, optional = _FIELDS[kind]
+        return part.model_dump(mode="json", include={*needed, *optional, *more})
+
+    if isinstance(part, Plan):
+        return fields("vision")
+    if part not in (*plan.phases, *plan.milestones):
+        return None
+    if isinstance(part, Phase):
+        milestones = [milestone.description for milestone in part.milestones]
+        return fields("phase") | {"milestones": milestones, "position": plan.phases.index(part) + 1}
+    phase = _phase_of(plan, part)
+    place = {"phase": phase.name, "position": phase.milestones.index(part) + 1}
+    return fields("milestone", "status", "notes") | place
+
+
+def _tidied(plan: Plan, values: dict[str, Any]) -> dict[str, Any]:
+    """Drop blank blockers and repeated dependencies, and refuse an unknown dependency."""
+    tidied = dict(values)
+    if "blockers" in values:
+        tidied["blockers"] = [text for text in values["blockers"] if text.strip()]
+    if "depends_on" in values:
+        wanted = dict.fromkeys(values["depends_on"])
+        tidied["depends_on"] = [find_milestone(plan, key).id for key in wanted]
+    return tidied
+
+
+def _remark(freed: list[Milestone], values: dict[str, Any]) -> str:
+    """Say what other sessions could not tell from the part's title alone."""
+    if freed:
+        return f". No longer a dependency of {dependencies.labels(freed)}"
+    remarks = [
+        f". {heading}: {'; '.join(values[name]) or 'nothing'}"
+        for name, heading in (("depends_on", "Depends on"), ("blockers", "Blocked by"))
+        if name in values
+    ]
+    return "".join(remarks)
+
+
+def _phase(plan: Plan, args: Amendment) -> Phase:
+    return find_phase(plan, args.id or "")
+
+
+def _milestone(plan: Plan, args: Amendment) -> Milestone:
+    return find_milestone(plan, args.id or "")
+
+
+def _amend_phase(plan: Plan, phase: Phase, args: Amendment, values: dict[str, Any]) -> None:
+    if args.action == "edit":
+        _assign(phase, values)
+    elif args.action == "retire":
+        plan.phases.remove(phase)
+    else:
         following = find_phase(plan, args.before) if args.before else None
-        return _inserted(plan.phases, Phase(id=new_id("ph"), **values), following)
-    return _edited(plan.phases, find_phase(plan, args.id or ""), args, values)
+        _place(phase, None if args.action == "add" else plan.phases, plan.phases, following)
 
 
-def _amend_milestone(plan: Plan, args: Amendment, values: dict[str, Any]) -> Milestone:
-    if args.action != "add":
-        milestone = find_milestone(plan, args.id or "")
-        return _edited(_phase_of(plan, milestone).milestones, milestone, args, values)
+def _amend_milestone(
+    plan: Plan, milestone: Milestone, args: Amendment, values: dict[str, Any]
+) -> None:
+    if args.action == "edit":
+        _assign(milestone, values)
+        return
+    origin = None if args.action == "add" else _phase_of(plan, milestone)
+    if origin and args.action == "retire":
+        origin.milestones.remove(milestone)
+        return
     following = find_milestone(plan, args.before) if args.before else None
     if following:
         phase = _phase_of(plan, following)
     elif args.phase_id:
         phase = find_phase(plan, args.phase_id)
     elif plan.phases:
-        phase = focus.current_phase(plan) or plan.phases[-1]
+        phase = origin or focus.current_phase(plan) or plan.phases[-1]
     else:
         raise _invalid("The plan has no phase to hold a milestone. Add a phase first.")
-    return _inserted(phase.milestones, Milestone(id=new_id("m"), **values), following)
+    _place(milestone, origin.milestones if origin else None, phase.milestones, following)
 
 
 def _phase_of(plan: Plan, milestone: Milestone) -> Phase:
     return next(phase for phase in plan.phases if milestone in phase.milestones)
 
 
-def _inserted(siblings: list[PlanPart], part: PlanPart, following: PlanPart | None) -> PlanPart:
+def _place(
+    part: PlanPart,
+    origin: list[PlanPart] | None,
+    siblings: list[PlanPart],
+    following: PlanPart | None,
+) -> None:
+    """Put a part ahead of `following`, or last, taking it out of the list that held it."""
+    if following is part:
+        raise _invalid("`before` names the part that is being moved. Name another, or none.")
+    if origin:
+        origin.remove(part)
     siblings.insert(siblings.index(following) if following else len(siblings), part)
-    return part
-
-
-def _edited(
-    siblings: list[PlanPart], part: PlanPart, args: Amendment, values: dict[str, Any]
-) -> PlanPart:
-    if args.action == "retire":
-        siblings.remove(part)
-    else:
-        _assign(part, values)
-    return part
 
 
 def _assign(item: BaseModel, values: dict[str, Any]) -> None:

@@ -1,14 +1,18 @@
 """The tools that reset a plan, and list and restore archived ones."""
 
+from dataclasses import replace
+
+from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
-from forestay.core.models import CamelArguments, CamelResult
+from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.paging import Continuation, Paged, page
-from forestay.core.scope import Scope
+from forestay.core.scope import Checkout, Scope
 from forestay.features.plan import lifecycle
-from forestay.features.plan.model import Archive, Plan, Snapshot
+from forestay.features.plan.model import Archive, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
+from forestay.features.projects import store as projects
 
 
 class Reset(CamelArguments):
@@ -103,7 +107,14 @@ def restore_archive(scope: Scope, args: Restore) -> ArchiveRestored:
     plan, displaced, back = contents.plan, None, []
     if plan:
         plan.own = lifecycle.would_be_own(scope)
-        _check_not_in_use(scope, plan)
+        if holder := lifecycle.holder_elsewhere(scope, plan):
+            if not is_removed_worktree(holder):
+                raise ForestayError(
+                    "conflict",
+                    f"A version of this plan is in use in another checkout, {holder.root}. "
+                    "Restore the archive there, or reset that checkout's plan first.",
+                )
+            _archive_own_plan(replace(scope, checkout=holder))
         bound = [constraint for constraint in contents.constraints if constraint.plan_id]
         reason = f"Replaced by the restored archive {args.archive_id}"
         displaced = lifecycle.install(scope, plan, bound, reason)
@@ -127,11 +138,43 @@ def restore_archive(scope: Scope, args: Restore) -> ArchiveRestored:
     )
 
 
-def _check_not_in_use(scope: Scope, plan: Plan) -> None:
-    displaced = lifecycle.displaced_by(scope, plan)
-    if plans.exists(scope, plan.id) and not (displaced and displaced.id == plan.id):
+class Worktree(CamelArguments):
+    folder: Text
+
+
+class WorktreeCleared(CamelResult):
+    archive_path: str | None
+    message: str
+
+
+@operation(Effect.DESTRUCTIVE, tool=False, needs_project=False)
+def clear_worktree(scope: Scope, args: Worktree) -> WorktreeCleared:
+    """Archive the plan that a removed worktree had to itself. Its sessions stay."""
+    root = roots.absolute_path(args.folder)
+    known = (each for each in projects.all_checkouts(scope.tx) if str(each.root) == root)
+    checkout = next(known, None)
+    if checkout is None or not checkout.is_linked:
+        raise ForestayError("not_found", f"{root} is not a worktree of a known project.")
+    if not is_removed_worktree(checkout):
         raise ForestayError(
-            "conflict",
-            "A version of this plan is in use in another checkout of the project. "
-            "Restore the archive there, or reset that checkout's plan first.",
+            "conflict", f"{root} still exists. To give up its own plan, run reset_session there."
         )
+    scope.checkout = checkout
+    if archive := _archive_own_plan(scope):
+        said = f"The plan of {root} is now the archive {archive.id}."
+        return WorktreeCleared(archive_path=archive.id, message=said)
+    return WorktreeCleared(archive_path=None, message=f"{root} had no plan of its own.")
+
+
+def is_removed_worktree(checkout: Checkout) -> bool:
+    return checkout.is_linked and not checkout.root.is_dir()
+
+
+def _archive_own_plan(scope: Scope) -> Archive | None:
+    plan = plans.current(scope)
+    if plan is None or not plan.own:
+        return None
+    reason = f"The plan of the removed worktree {scope.checkout.root.name}"
+    archive = lifecycle.keep(scope, lifecycle.snapshot(scope, plan), reason)
+    lifecycle.remove(scope, plan)
+    return archive

@@ -27,6 +27,7 @@ from forestay.guards.model import Boundary
 _MOST_COMPARED = 200
 _MOST_AMENDMENTS = 10
 _AMENDMENT_CHARS = 700
+_VALUES_CHARS = 300
 
 
 class NewDecision(CamelArguments):
@@ -126,7 +127,7 @@ async def review_decisions(call: Call, args: DecisionFilter) -> Reviewed:
         return (
             list(islice(matching(scope), _MOST_COMPARED + 1)),
             boundaries.in_force(scope),
-            [abridged(a, _AMENDMENT_CHARS) for a in islice(within, _MOST_AMENDMENTS)],
+            [_abridged(a) for a in islice(within, _MOST_AMENDMENTS)],
         )
 
     # Only the first page has findings. They can take a second, so they hold no connection.
@@ -136,8 +137,27 @@ async def review_decisions(call: Call, args: DecisionFilter) -> Reviewed:
         found.recommendations.append(
             f"Patterns cover the latest {_MOST_COMPARED}. Give `timeRange` for older ones."
         )
-    room = PAGE_CHARS - len(compact_json(found)) - len(amendments) * _AMENDMENT_CHARS
+    room = PAGE_CHARS - len(compact_json(found)) - sum(len(a.model_dump_json()) for a in amendments)
     shown, cursor = await call.read(lambda scope: page(partial(matching, scope), args.cursor, room))
     return Reviewed(
         decisions=shown[::-1], amendments=amendments[::-1], next_cursor=cursor, **found._asdict()
     )
+
+
+def _abridged(amendment: Change) -> Change:
+    """Shorten an amendment for an agent. The dashboard and exports have it whole."""
+    sides = {"before": amendment.before, "after": amendment.after}
+    short = abridged(amendment.model_copy(update=dict.fromkeys(sides)), _AMENDMENT_CHARS)
+    kept = {side: values and _short_values(values) for side, values in sides.items()}
+    return short.model_copy(update=kept)
+
+
+def _short_values(values: changes.Values) -> changes.Values:
+    if len(compact_json(values)) <= 2 * _VALUES_CHARS:
+        return values
+    room = max(20, _VALUES_CHARS // len(values))
+    texts = {name: v if isinstance(v, str) else compact_json(v) for name, v in values.items()}
+    return {
+        shorten(name, 40): values[name] if len(text) <= room else shorten(text, room)
+        for name, text in islice(texts.items(), _VALUES_CHARS // 20)
+    }

@@ -1,4 +1,4 @@
-"""The tools that make a plan."""
+"""The operations that make a plan, and show it whole."""
 
 from pydantic import Field
 
@@ -8,9 +8,10 @@ from forestay.core.operation import Effect, operation
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.alignment.adviser import Adviser
-from forestay.features.plan import drafts, lifecycle
+from forestay.features.plan import dependencies, drafts, focus, lifecycle
 from forestay.features.plan.drafts import NewPhase, NewPlan
-from forestay.features.plan.store import boundaries
+from forestay.features.plan.model import Plan, Progress
+from forestay.features.plan.store import boundaries, plans
 
 _MOST_LISTED = 50
 
@@ -120,3 +121,31 @@ def _make(scope: Scope, given: NewPlan) -> PlanMade:
 
 def _constraints_in_force(scope: Scope) -> set[str]:
     return {constraint.description for constraint in boundaries.constraints(scope)}
+
+
+class PlanRead(CamelResult):
+    plan: Plan | None
+    own: bool = False
+    """True if the plan belongs to this worktree alone."""
+    progress: Progress
+    ready: list[str] = Field(default_factory=list)
+    """The pending milestones that have no blocker and wait for no other."""
+    waiting: dict[str, list[str]] = Field(default_factory=dict)
+    """For each milestone that waits, the unfinished ones that it depends on."""
+
+
+@operation(Effect.READ, tool=False)
+def read_plan(scope: Scope, args: CamelArguments) -> PlanRead:
+    """Read the whole plan with its progress and claims, and which milestones are ready."""
+    plan = plans.current(scope)
+    if plan is None:
+        return PlanRead(plan=None, progress=focus.progress(None))
+    waiting = dependencies.waits(plan)
+    pending = [m for m in plan.milestones if m.status == "pending"]
+    return PlanRead(
+        plan=plan,
+        own=plan.own,
+        progress=focus.progress(plan),
+        ready=[m.id for m in pending if not m.blockers and m.id not in waiting],
+        waiting={key: [m.id for m in awaited] for key, awaited in waiting.items()},
+    )

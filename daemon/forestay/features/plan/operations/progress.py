@@ -10,7 +10,7 @@ from forestay.core.models import CamelArguments, CamelResult, Omissible
 from forestay.core.operation import Effect, operation
 from forestay.core.paging import PAGE_CHARS, abridged
 from forestay.core.scope import Caller, Scope
-from forestay.features.plan import focus
+from forestay.features.plan import dependencies, focus
 from forestay.features.plan.lifecycle import find_milestone, required_plan
 from forestay.features.plan.model import Claim, Milestone, MilestoneStatus, Plan
 from forestay.features.plan.store import changes, plans
@@ -54,6 +54,8 @@ def update_progress(scope: Scope, args: ProgressUpdate) -> ProgressUpdated:
     changes.record(scope, "progress", milestone.id, _news(milestone, claim), local=plan.own)
 
     said = [f"It is {args.status.replace('_', ' ')}."]
+    if args.status != "pending" and (awaited := _unfinished_dependencies(plan, milestone)):
+        said.append(f"It waits for {dependencies.labels(awaited)}, which should be done first.")
     if held and held_by_another(held, scope.caller, agent):
         said.append(f"It was held by {held.holder}.")
     if focus.current_phase(plan) is not phase:
@@ -65,6 +67,10 @@ def update_progress(scope: Scope, args: ProgressUpdate) -> ProgressUpdated:
         claim=claim,
         message=" ".join(said),
     )
+
+
+def _unfinished_dependencies(plan: Plan, milestone: Milestone) -> list[Milestone]:
+    return [m for m in plan.milestones if m.id in milestone.depends_on and m.status != "completed"]
 
 
 def _apply(milestone: Milestone, update: ProgressUpdate, now: float) -> None:

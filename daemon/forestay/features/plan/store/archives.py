@@ -12,7 +12,8 @@ def add(scope: Scope, archive: Archive, snapshot: Snapshot) -> bool:
     """Store an archive. Return False if the project has this id already."""
     return bool(
         scope.tx.execute(
-            "INSERT INTO archives VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            "INSERT INTO archives VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT DO NOTHING",
             (
                 place(scope, "archives", archive.archived_at),
                 scope.project_id,
@@ -23,6 +24,7 @@ def add(scope: Scope, archive: Archive, snapshot: Snapshot) -> bool:
                 archive.completion_percentage,
                 archive.archived_at,
                 _contents(snapshot),
+                archive.checkout,
             ),
         ).rowcount
     )

@@ -1,13 +1,17 @@
 """Reads and writes `plan_changes`: what other sessions are told, and the log of amendments."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
+from typing import Any
 
 from forestay.base.ids import new_id
-from forestay.base.text import one_line
+from forestay.base.text import compact_json, one_line
 from forestay.core.records import newest_first, place
 from forestay.core.scope import Scope
 from forestay.features.plan.model import Change, ChangeKind
+
+Values = dict[str, Any]
 
 
 def record(
@@ -17,9 +21,17 @@ def record(
     text: str,
     *,
     reason: str | None = None,
+    before: Values | None = None,
+    after: Values | None = None,
     local: bool = False,
 ) -> Change:
-    """Record a change. A `local` one is to a worktree's own plan, and concerns no other."""
+    """Record a change. A `local` one is to a worktree's own plan, and concerns no other.
+
+    `before` and `after` are the item's JSON values. Given both, only those that differ are kept.
+    """
+    if before is not None and after is not None:
+        differing = [name for name in before | after if before.get(name) != after.get(name)]
+        before, after = ({name: side.get(name) for name in differing} for side in (before, after))
     change = Change(
         id=new_id("x"),
         timestamp=scope.now,
@@ -27,6 +39,8 @@ def record(
         item_id=item_id,
         text=one_line(text),
         reason=reason,
+        before=before,
+        after=after,
         client=scope.caller.client,
         session=scope.caller.session,
     )
@@ -80,7 +94,7 @@ def forget(scope: Scope, item_id: str) -> None:
 
 def _insert(scope: Scope, change: Change, revision: int, checkout_id: int | None) -> None:
     scope.tx.execute(
-        "INSERT INTO plan_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO plan_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             place(scope, "plan_changes", change.timestamp),
             scope.project_id,
@@ -94,9 +108,12 @@ def _insert(scope: Scope, change: Change, revision: int, checkout_id: int | None
             change.client,
             change.session,
             change.timestamp,
+            None if change.before is None else compact_json(change.before),
+            None if change.after is None else compact_json(change.after),
         ),
     )
 
 
 def _change(row: sqlite3.Row) -> Change:
-    return Change(**row, timestamp=row["created_at"])
+    before, after = (json.loads(row[name] or "null") for name in ("values_before", "values_after"))
+    return Change(**row, timestamp=row["created_at"], before=before, after=after)

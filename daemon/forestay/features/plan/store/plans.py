@@ -22,6 +22,12 @@ def exists(scope: Scope, plan_id: str) -> bool:
     return scope.tx.execute(query, (scope.project_id, plan_id)).fetchone() is not None
 
 
+def own_plans(scope: Scope) -> dict[str, int]:
+    """Map the id of each plan that a worktree has to itself to that checkout's id."""
+    query = "SELECT id, checkout_id FROM plans WHERE project_id = ? AND checkout_id IS NOT NULL"
+    return {row[0]: row[1] for row in scope.tx.execute(query, (scope.project_id,))}
+
+
 def save(scope: Scope, plan: Plan) -> None:
     document = plan.model_dump_json(exclude=_WITHOUT_CLAIMS)
     scope.tx.execute(
