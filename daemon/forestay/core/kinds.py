@@ -60,6 +60,8 @@ class StoredKind:
     """Erases the item that has this id and returns it, or returns None if there is none."""
     unquote: Callable[[Scope, object], None] | None = None
     """Drops this kind's quotations of an item that was erased, such as a `Message`."""
+    unquote_purged: Callable[[Scope, object], None] | None = None
+    """Stands in for `unquote` in a purge, which erases thousands of messages at a time."""
 
 
 def record_list(

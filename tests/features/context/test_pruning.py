@@ -189,3 +189,16 @@ async def test_cuts_and_restore_commands(agent, repo):
     listed = (await agent.app.cli("cuts", "--all", "--limit", 1, cwd=repo)).stdout
     assert "[restored] The message is marked [dead]." in listed
     assert "raise --limit" in listed
+
+
+async def test_a_restored_message_is_not_cut_again_after_a_pin_and_an_unpin(app, repo):
+    added = await app.call("context_add", repo, content="A long aside. " * 200)
+    await app.call("context_add", repo, content="Go on", role="user")
+    await app.call("context_checkpoint", repo, name="one", summary="An aside")
+    (cut,) = (await app.call("list_cuts", repo))["cuts"]
+
+    await app.call("context_restore", repo, cut_id=cut["cut_id"])
+    for status in ("keep", "live"):
+        await app.call("context_mark", repo, message_id=added["message_id"], status=status)
+
+    assert (await app.call("context_prune", repo, budget_tokens=20))["cut_count"] == 0

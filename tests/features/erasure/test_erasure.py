@@ -78,7 +78,7 @@ async def test_a_forgotten_item_is_in_no_file_of_ours(app, repo, kind):
 
 async def test_forget_stays_within_its_project(app, repo, make_repo):
     item = await store_secret(app, repo, "note")
-    with pytest.raises(ForestayError, match="has no message, checkpoint"):
+    with pytest.raises(ForestayError, match=r"has no message, .*checkpoint"):
         await app.call("forget", make_repo("other"), id=item)
     assert (await app.cli("forget", item, cwd=repo)).stdout == f"Erased the note {item}.\n"
 

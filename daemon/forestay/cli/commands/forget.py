@@ -19,7 +19,7 @@ from forestay.cli.common import (
 @yes_option
 @json_option
 def command(item_id: str, project: Path, yes: bool, as_json: bool) -> None:
-    """Erase a message, checkpoint, decision, note or handoff for good."""
+    """Erase a message, checkpoint, decision, note, handoff or guard hit for good."""
     confirm(f"Erase {item_id} from the database, its backups and CONTEXT.md?", yes)
     result = call("forget", {"id": item_id}, project=project)
     warn(result["warnings"])

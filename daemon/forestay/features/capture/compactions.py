@@ -83,6 +83,12 @@ def note_work(current: HookSession) -> None:
         current.state.receipt_id = None
 
 
+def awaiting_brief(current: HookSession) -> int | None:
+    """Return the id of the receipt that the next brief will answer, if there is one."""
+    receipt = _current(current)
+    return receipt.id if receipt and not receipt.anchored else None
+
+
 def take_dropped(current: HookSession) -> list[Essential]:
     """Return what the latest summary dropped, for the one brief that follows it."""
     receipt = _current(current)

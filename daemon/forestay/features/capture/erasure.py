@@ -16,7 +16,7 @@ def unquote_message(scope: Scope, session_id: str, message: Message) -> None:
     if message.kind in ("prompt", "answer"):
         receipts.forget_message(scope.tx, message.id)
     elif message.kind == "call":
-        hits.forget_targets(scope.tx, message.session_id, message.content)
+        hits.forget_call(scope.tx, message)
         hooked_sessions.drop_held_warning(scope.tx, message.session_id)
     handoff = notes.handoff_of_session(scope, session_id, "automatic")
     if handoff and _is_quoted(message, handoff):

@@ -8,6 +8,7 @@ from forestay.features.alignment import heuristic
 from forestay.features.briefing.compose import compose
 from forestay.features.capture import compactions, health
 from forestay.features.capture.sessions import HookSession
+from forestay.features.capture.store import briefs
 from forestay.features.plan.model import Change
 from forestay.features.plan.store import boundaries, changes, plans
 from forestay.guards.messages import describe_conflicts
@@ -43,12 +44,16 @@ def after_tool(current: HookSession, claimed: list[str]) -> str:
 def brief(current: HookSession, notes: Sequence[str] = ()) -> str:
     """Compose the brief, led by whatever the last compaction dropped. It may be empty."""
     scope, state = current.scope, current.state
+    receipt_id = compactions.awaiting_brief(current)
     dropped = compactions.take_dropped(current)
     lead = [compactions.describe_dropped(dropped)] if dropped else []
     composed = compose(scope, current.session, lead=[*lead, *notes])
     state.brief_due, state.told_revision = "", scope.revision
     health.note_briefed(scope, state.agent.client)
-    return "\n\n".join(notes) if composed.empty else composed.text
+    if composed.empty:
+        return "\n\n".join(notes)
+    briefs.add(scope.tx, current.session, receipt_id, scope.now, composed.text)
+    return composed.text
 
 
 def _changes_elsewhere(current: HookSession) -> str:

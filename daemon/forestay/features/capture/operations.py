@@ -12,7 +12,7 @@ from forestay.core.operation import Effect, job, operation
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Scope
 from forestay.features.capture import health
-from forestay.features.capture.store import deliveries, hits, ingestion, receipts
+from forestay.features.capture.store import briefs, deliveries, hits, ingestion, receipts
 from forestay.features.capture.store import health as health_store
 
 
@@ -43,6 +43,7 @@ class CompactionReceipt(Result):
 
 
 class GuardHit(Result):
+    id: str
     ts: str
     client: str
     session_id: str
@@ -91,6 +92,7 @@ async def trim_capture_records(runtime: Runtime) -> None:
     def trim(scope: Scope) -> None:
         expired = scope.now - scope.settings.message_retention
         receipts.trim(scope.tx, expired)
+        briefs.trim(scope.tx, scope.now - scope.settings.retention)
         hits.trim(scope.tx, expired)
         ingestion.trim(scope.tx, expired)
         if not Spool(runtime.home).waiting():  # Or it could still repeat one of them.
@@ -124,4 +126,5 @@ def _receipt(receipt: receipts.Compaction) -> CompactionReceipt:
 
 
 def _hit(hit: hits.LoggedHit) -> GuardHit:
-    return GuardHit(ts=iso_time(hit.at), session_id=hit.session, **hit._asdict())
+    fields = hit._asdict() | {"id": hit.public_id}
+    return GuardHit(ts=iso_time(hit.at), session_id=hit.session, **fields)

@@ -6,8 +6,10 @@ from dataclasses import replace
 import structlog
 
 from forestay.agents import env_files
+from forestay.agents.events import ENV_FILE_WITHHELD
 from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.replies import reaches_model
+from forestay.agents.known import editor_of
 from forestay.base.redaction import redact
 from forestay.base.text import shorten
 from forestay.core.scope import Scope
@@ -49,12 +51,19 @@ def log_and_warn(current: HookSession, hook: Hook, hits: list[Hit]) -> Reply:
         if not denied and not log.was_warned(scope.tx, session, hit):
             outcome = "warned"
             fresh.append(hit)
-        log.add(scope.tx, session, scope.now, hit, outcome)
+        log.add(scope.tx, session, scope.now, hit, outcome, _call_mark(hook))
     warning = describe_hits(fresh) if fresh else ""
     if reaches_model(hook):
         return Reply(warning)
     current.state.held_warning = "\n".join(filter(None, [current.state.held_warning, warning]))
     return Reply()
+
+
+def _call_mark(hook: Hook) -> str:
+    """Name the call as its message will be known, so that forgetting it reaches its hits."""
+    if hook.call is None or (hook.call_id and editor_of(hook.session.client).has_call_ids):
+        return hook.call_id
+    return log.text_mark(hook.call.redacted(ENV_FILE_WITHHELD).text)
 
 
 def _storable(target: str, command: str) -> str:

@@ -46,7 +46,9 @@ def mark(scope: Scope, message: Message, status: Status) -> None:
     if message.cut_id and not is_noise:
         cuts.lift(scope.tx, message, "restored")
     noise_tokens = message.live_tokens if is_noise else 0
-    rule = rules.RESTORED if message.cut_id and status == "live" else rules.MARKED
+    # A pin must not wipe out the promise that no rule cuts a restored message again.
+    was_restored = message.cut_id or message.rule == rules.RESTORED
+    rule = rules.RESTORED if was_restored and not is_noise else rules.MARKED
     messages.set_status(scope.tx, message.id, status, rule, noise_tokens)
 
 
@@ -68,8 +70,9 @@ def restore(scope: Scope, cut_id: str) -> Message:
     message = require_message(scope, cut.message_id)
     if message.cut_id:
         cuts.lift(scope.tx, message, "restored")
-    if message.status != "keep" and message.rule != rules.RESTORED and not message.is_undone:
-        messages.set_status(scope.tx, message.id, "live", rules.RESTORED, 0)
+    if message.rule != rules.RESTORED and not message.is_undone:
+        status: Status = "keep" if message.status == "keep" else "live"
+        messages.set_status(scope.tx, message.id, status, rules.RESTORED, 0)
     return message
 
 

@@ -18,7 +18,9 @@ def purge_some_cuts(scope: Scope, before: float) -> int:
     """Erase a batch of old cuts, and count them. Call it again until it returns 0."""
     erased = messages.purge_cuts(scope.tx, scope.project_id, before)
     for _, original in erased.originals:
-        _unquote(scope, original)
+        for kind in stored_kinds():
+            if unquote := kind.unquote_purged or kind.unquote:
+                unquote(scope, original)
     return erased.cut_count
 
 

@@ -54,7 +54,7 @@ class Backup(Result):
 
 @operation(Effect.DESTRUCTIVE, tool=False)
 async def forget(call: Call, args: Item) -> Forgotten:
-    """Erase a message, checkpoint, decision, note or handoff from every file, backups included."""
+    """Erase a message, checkpoint, decision, note, handoff or guard hit, from backups too."""
 
     def erase(scope: Scope) -> str:
         if not (kind := erase_item(scope, args.id)):

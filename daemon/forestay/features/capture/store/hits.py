@@ -3,7 +3,8 @@
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-from forestay.features.context.model import Session
+from forestay.agents.events import digest
+from forestay.features.context.model import Message, Session
 from forestay.guards.model import Hit, Trigger
 
 # A repeat is a hit that the session has already been warned of, or that a denial overshadowed.
@@ -20,14 +21,28 @@ class LoggedHit(NamedTuple):
     trigger: Trigger
     target: str
     outcome: Outcome
+    call_mark: str | None
+    """The editor's id for the call, or else its `text_mark`. None in hits of earlier releases."""
+
+    @property
+    def public_id(self) -> str:
+        return f"hit-{self.id}"
 
 
-def add(tx: Connection, session: Session, at: float, hit: Hit, outcome: Outcome) -> None:
+def text_mark(call_text: str) -> str:
+    """Tell a call from others without an id. Hooks and transcripts order arguments differently."""
+    return digest(*sorted(call_text.split()))
+
+
+def add(
+    tx: Connection, session: Session, at: float, hit: Hit, outcome: Outcome, call_mark: str
+) -> None:
     who = (session.project_id, session.id, session.client, session.public_id)
     what = (hit.boundary.id, hit.boundary.description, hit.trigger, hit.target)
     tx.execute(
-        "INSERT INTO guard_hits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*who, at, *what, outcome),
+        "INSERT INTO guard_hits (project_id, session_id, client, session, at, boundary_id,"
+        " boundary, trigger, target, outcome, call_mark) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*who, at, *what, outcome, call_mark),
     )
 
 
@@ -41,23 +56,46 @@ def was_warned(tx: Connection, session: Session, hit: Hit) -> bool:
 
 
 def page(
-    tx: Connection, project_id: int, *, before: int | None = None, limit: int = 20
+    tx: Connection,
+    project_id: int,
+    *,
+    session_id: int | None = None,
+    before: int | None = None,
+    limit: int = 20,
 ) -> list[LoggedHit]:
-    """List hits, newest first. `before` is the last id of the previous page."""
+    """List hits, newest first. `before` is the last id of the previous page.
+
+    A session's hits include those of its subagents.
+    """
+    family = "session_id IN (SELECT id FROM sessions WHERE ?1 IN (id, parent_id))"
     rows = tx.execute(
         f"SELECT {', '.join(LoggedHit._fields)} FROM guard_hits"
-        " WHERE project_id = ? AND id < ? ORDER BY id DESC LIMIT ?",
-        (project_id, before or 2**63 - 1, limit),
+        f" WHERE {family if session_id else 'project_id = ?1'}"
+        " AND id < ?2 ORDER BY id DESC LIMIT ?3",
+        (session_id or project_id, before or 2**63 - 1, limit),
     )
     return [LoggedHit(*row) for row in rows]
 
 
-def forget_targets(tx: Connection, session_id: int, text: str) -> None:
-    """Drop the session's hits whose target is part of `text`."""
+def forget_call(tx: Connection, call: Message) -> None:
+    """Drop the hits that a call made. A hit with no mark goes if the call holds its target."""
     tx.execute(
-        "DELETE FROM guard_hits WHERE session_id = ? AND instr(?, rtrim(target, '…'))",
-        (session_id, text),
+        "DELETE FROM guard_hits WHERE session_id = ? AND"
+        " iif(call_mark IS NULL, instr(?, rtrim(target, '…')), call_mark IN (?, ?))",
+        (call.session_id, call.content, call.call_id, text_mark(call.content)),
     )
+
+
+def erase(tx: Connection, project_id: int, public_id: str) -> tuple[int, str] | None:
+    """Erase one hit, and return its session's row and its target."""
+    if not public_id.startswith("hit-"):
+        return None
+    row = tx.execute(
+        "DELETE FROM guard_hits WHERE project_id = ? AND 'hit-' || id = ?"
+        " RETURNING session_id, target",
+        (project_id, public_id),
+    ).fetchone()
+    return row and (row[0], row[1])
 
 
 def trim(tx: Connection, before: float) -> None:

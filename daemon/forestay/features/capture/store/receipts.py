@@ -16,6 +16,9 @@ class Essential(NamedTuple):
     message_id: int | None = None
 
 
+_WITHHELD = Essential("request", "", "[withheld: its text has been erased]")
+
+
 class Compaction(NamedTuple):
     """The receipt of one compaction."""
 
@@ -29,6 +32,8 @@ class Compaction(NamedTuple):
     dropped: list[Essential]
     anchored: bool
     """Whether the agent has had the brief since."""
+    brief_id: int | None
+    """That brief, for as long as it is kept."""
 
 
 def add(tx: Connection, session: Session, at: float) -> Compaction:
@@ -95,4 +100,7 @@ def _receipt(tx: Connection, row: Row) -> Compaction:
         (row["id"],),
     )
     plain = (row[name] for name in ("id", "client", "session", "at", "summary_digest", "kept"))
-    return Compaction._make((*plain, [Essential(*item) for item in items], bool(row["anchored"])))
+    dropped = [_WITHHELD] * row["withheld"] + [Essential(*item) for item in items]
+    query = "SELECT min(id) FROM injected_briefs WHERE receipt_id = ?"
+    (brief_id,) = tx.execute(query, (row["id"],)).fetchone()
+    return Compaction._make((*plain, dropped, bool(row["anchored"]), brief_id))

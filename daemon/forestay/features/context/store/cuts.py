@@ -9,10 +9,16 @@ from forestay.features.context.model import Cut, CutState, Message, NewCut
 
 EXCERPT_CHARS = 600
 
+_START, _END = "json_extract(value, '$[0]')", "json_extract(value, '$[1]')"
+_TRIMMED_TEXT = f"""
+    SELECT group_concat(
+        rtrim(substr(m.content, 1 + {_START}, min({_END} - {_START}, {EXCERPT_CHARS})), char(10)),
+        char(10) || '[…]' || char(10))
+    FROM json_each(c.ranges) WHERE key < 8"""
 _SELECT = f"""
     SELECT c.id, c.public_id, s.public_id, m.public_id, c.rule, c.reason, c.ts, c.state, c.tokens,
            c.ranges IS NOT NULL, m.kind, m.tool,
-           substr(m.content, 1 + coalesce(json_extract(c.ranges, '$[0][0]'), 0), {EXCERPT_CHARS})
+           substr(iif(c.ranges IS NULL, m.content, ({_TRIMMED_TEXT})), 1, {EXCERPT_CHARS})
     FROM cuts c
     CROSS JOIN messages m ON m.id = c.message_id
     CROSS JOIN sessions s ON s.id = c.session_id"""
@@ -72,10 +78,16 @@ def newest(
     state: CutState | None = "active",
     before: int | None = None,
 ) -> list[Cut]:
-    """List cuts, newest first. For the next page, pass the last one's `id` as `before`."""
+    """List cuts, newest first. For the next page, pass the last one's `id` as `before`.
+
+    A session's cuts include those of its subagents.
+    """
+    # With one session, its index gives the order. With several, they have to be sorted.
+    has_subagents = tx.execute("SELECT 1 FROM sessions WHERE parent_id = ?", (session_id,))
+    family = "IN (SELECT id FROM sessions WHERE ? IN (id, parent_id))"
     filters = {
         "c.project_id = ?": None if session_id else project_id,
-        "c.session_id = ?": session_id,
+        f"c.session_id {family if has_subagents.fetchone() else '= ?'}": session_id,
         "c.rule = ?": rule,
         "c.state = ?": state,
         "c.id < ?": before,
