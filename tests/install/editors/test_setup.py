@@ -8,11 +8,11 @@ import tomllib
 import pytest
 
 from forestay.agents.known import EDITORS
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.base.settings import load_settings
 from forestay.base.token import ensure_token
 from forestay.edge.holder import lock_holder, stop_daemon
 from forestay.edge.launch import running_port
-from forestay.install.editors.setup import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.install.files.text import TextFile
 from forestay.install.service import NO_SERVICE_MANAGER
 from forestay.server.catalog import tools

@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forestay.agents.claude import Claude
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.install.editors.setup import (
-    DESTRUCTIVE_TOOLS,
-    EVERYDAY_TOOLS,
     SERVER,
     Daemon,
     EditorSetup,

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from forestay.agents.codex import Codex
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS
 from forestay.install.editors.setup import (
-    DESTRUCTIVE_TOOLS,
     Daemon,
     EditorSetup,
     server,

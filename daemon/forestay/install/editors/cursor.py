@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from forestay.agents.cursor import Cursor
+from forestay.agents.own_tools import EVERYDAY_TOOLS
 from forestay.install.editors.setup import (
-    EVERYDAY_TOOLS,
     EXCEPTIONS,
     SERVER,
     WORKSPACE,

@@ -7,9 +7,8 @@ import json
 from pathlib import Path
 
 from forestay.agents.gemini import Gemini
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.install.editors.setup import (
-    DESTRUCTIVE_TOOLS,
-    EVERYDAY_TOOLS,
     SERVER,
     Daemon,
     EditorSetup,

@@ -8,9 +8,8 @@ from typing import Any
 
 from forestay.agents.hooks.installation import launcher_path
 from forestay.agents.opencode import OpenCode
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.install.editors.setup import (
-    DESTRUCTIVE_TOOLS,
-    EVERYDAY_TOOLS,
     SERVER,
     Daemon,
     EditorSetup,

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from forestay.agents.editor import Editor
 from forestay.agents.hooks.installation import hook_command
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS
 from forestay.base.home import Home
 from forestay.install.commands import bridge_command, headers_command
 from forestay.install.files.edits import Entry, Target
@@ -21,40 +22,7 @@ SERVER = "forestay"
 # A server that is configured for the user starts in the home folder, not in the project.
 WORKSPACE = "${workspaceFolder}"
 
-# These always ask first, because an agent must not lift its own rules unseen.
-DESTRUCTIVE_TOOLS = ("amend_plan", "reset_session", "restore_archive")
 EXCEPTIONS = f"except {', '.join(DESTRUCTIVE_TOOLS)}"
-
-# These run unasked. A wildcard would also approve a destructive tool that is added later.
-# A test keeps both lists in step with the catalog.
-EVERYDAY_TOOLS = (
-    "add_constraint",
-    "add_rule",
-    "append_scratchpad",
-    "check_alignment",
-    "context_add",
-    "context_checkpoint",
-    "context_get",
-    "context_mark",
-    "context_prune",
-    "context_restore",
-    "context_search",
-    "context_session_id",
-    "context_status",
-    "create_handoff",
-    "get_current_focus",
-    "init_master_plan",
-    "initialize_master_plan",
-    "list_archives",
-    "list_projects",
-    "log_decision",
-    "read_handoff",
-    "read_rules",
-    "read_scratchpad",
-    "review_decisions",
-    "update_progress",
-    "validate_scope",
-)
 
 
 class Daemon(NamedTuple):
