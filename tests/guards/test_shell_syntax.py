@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from forestay.guards.check import check
 from forestay.guards.model import Action, Boundary, Patterns
-from forestay.shell.syntax import outline, parse
+from forestay.shell.syntax import parse
 
 GUARD = Boundary("r", "", forbids=Patterns(("a/**",), ("^wipe",), ("b",), ("c",)))
 SYNTAX = [*"'\"`\\$(){}[]<>|&;#*~= \n\0-/a", "<<", "$(", "${", "$((", "E", "2>&1", "é"]
@@ -49,11 +49,6 @@ def test_a_command_is_seen_through_any_wrapping_and_quoted_text_never(wrappers):
 @given(st.lists(st.sampled_from(SYNTAX + PROGRAMS), max_size=30).map("".join))
 def test_a_malformed_line_does_not_hide_the_command_before_it(noise):
     assert hits_command(f"wipe all\n{noise}", [])
-
-
-def test_an_outline_keeps_the_commands_and_drops_the_rest():
-    line = "# Try it\npython - <<'E' |\nprint('a; b')\nE\n  tail \\\n -1 \necho 'x  #y'\n"
-    assert outline(line) == "python - <<… | tail -1; echo 'x #y'"
 
 
 def test_deep_nesting_is_survived():

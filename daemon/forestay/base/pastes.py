@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 
 _FENCED = re.compile(r"(?ms)^[ \t]*+(```+|~~~+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1[ \t]*+$|\Z)")
 _LIST_ITEM = re.compile(r"\s*+(?:[-*•]|\d{1,2}[.)])\s")
 _MACHINE_LINE = re.compile(
     r"""(?x) \W{0,3}\d{2,4}[-:/]\d\d | \s*+(?:at\ \S++\ \(|File\ "|Traceback\ |[$#>]\ |@@|[-+]{3})
       | \W{0,2}(?:DEBUG|INFO|WARN|ERROR|FAIL|PASS|FATAL) | \S{1,200}?:\d+\b | (?:\ {4}|\t)\s*+\S
-      | .*[{};\[(]\s*+$"""
+      | .*[{};\[(]\s*+$ | \s*+[\u2500-\u259f✔✓✗✘×]"""
 )
 _MARKS = re.compile(r"[\d{}\[\]()<>=_/\\|:;$#@*&^%+~]")
 _LONGEST_LOOK = 300
@@ -27,10 +27,13 @@ def without_pastes(text: str, mark: str = "[pasted text left out]") -> str:
     lines = text.split("\n")
     openings = Counter(map(_opening, lines))
     pasted = [_is_machine(line, openings) for line in lines]
-    # One odd or blank line does not end a block.
-    for at in range(1, len(lines) - 1):
-        is_gap = pasted[at - 1] and pasted[at + 1] and len(lines[at].split()) <= 3
-        pasted[at] = pasted[at] or is_gap
+    # Blank lines do not end a block, and nor does one odd line that touches it on both sides.
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    for before, at, after in zip(filled, filled[1:], filled[2:], strict=False):
+        if after - before == 2 and pasted[before] and pasted[after]:
+            pasted[at] = pasted[at] or len(lines[at].split()) <= 2
+    for before, after in pairwise(filled):
+        pasted[before + 1 : after] = [pasted[before] and pasted[after]] * (after - before - 1)
     kept: list[str] = []
     for is_pasted, group in groupby(zip(pasted, lines, strict=True), key=lambda pair: pair[0]):
         run = [line for _, line in group]

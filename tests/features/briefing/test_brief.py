@@ -267,7 +267,7 @@ async def test_the_same_state_gives_the_same_bytes_in_another_process(
         code = "".join(f"height_{n}_{m} = swell_{m % 7}(depth_{n % 5})\n" for m in range(20))
         await agent.used("write", code, path=f"model/part{n}.py")
     before = await text_of(app, repo)
-    assert "## Excerpts" in before
+    assert "## Exact names" in before
     await app.stop()
     assert stopped_daemon.start().call("get_brief", repo)["text"] == before
 
@@ -297,7 +297,7 @@ async def test_a_fresh_brief_reads_no_more_of_a_session_ten_times_as_long(app, r
         await agent.record(*(NewMessage(kinds[n % 4], f"Step {n}", f"k{n}") for n in numbers))
         return await read(app, repo, steps_taken)
 
-    assert await grow(range(400)) * 1.1 >= await grow(range(400, 4_000))
+    assert await grow(range(1_600)) * 1.1 >= await grow(range(1_600, 16_000))
 
 
 async def test_projects_are_listed_with_progress_and_activity(app, repo, make_repo):
@@ -325,3 +325,14 @@ async def test_a_long_list_of_projects_is_paged(app, tmp_path):
         map(str, folders)
     )
     assert rest["next_cursor"] is None
+
+
+async def test_a_handoff_from_another_branch_names_both(app, repo):
+    git(repo, "switch", "-q", "-c", "tides")
+    git(repo, "commit", "-q", "--allow-empty", "-m", "More")
+    await app.call("create_handoff", repo, summary="Half way", brokenFeatures=[], nextSteps=[])
+    git(repo, "switch", "-q", "main")
+    heading = (await text_of(app, repo)).partition("## Handoff")[2].split("\n")[0]
+    assert "on tides" in heading
+    assert "this checkout is on main" in heading
+    assert "since" not in heading

@@ -34,7 +34,9 @@ INJECTED_BYTES = INJECTION_CHARS - 100
 
 NOTHING_YET = "Nothing is recorded here yet. Add a rule, log a decision or make a plan."
 
-_MOST_NAMES_BYTES = 5_000
+_MOST_NAMES_BYTES = 3_500
+# Past this, a prompt is mostly a document, and waits until the state of the work has had its share.
+_LONG_PROMPT = 1_500
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,10 @@ def compose(
     last = _session_to_recall(scope, subject, others)
     budget = int(min(scope.settings.brief_tokens * BYTES_PER_TOKEN - 1, most))
 
-    recorded = PlanSections(scope, session and session.public_id, (subject, last))
+    recorded = PlanSections(scope, session and session.public_id, subject, last)
     work = read_work(scope, subject, others) if subject else Work()
     folder = working_folder((path for m in work.recent for path in m.paths), scope.checkout.root)
-    said, state = ConversationSections(work, budget * 2 // 3), WorkSections(work, folder)
+    said, state = ConversationSections(work, budget * 3 // 4), WorkSections(work, folder)
     history, alerts = History(scope, last), store.alerts(scope.tx)
     opening = Section("opening", "", [Entry(text, bare=True) for text in (*lead, *alerts)])
     whose = Section("whose", "", [work_sections.whose(subject)] if subject and not session else [])
@@ -99,7 +101,9 @@ def compose(
         names.entries = [Entry(listed, bare=True)] if listed else []
         page.fit(names, budget)
     page.fit(said.earlier, budget, detail=True)
-    _fit_generously(page, [said.request, said.plan, state.files, *before, *context, *after])
+    _fit_generously(
+        page, [said.request, said.plan, said.reports, state.files, *before, *context, *after]
+    )
 
     empty = not any(section.entries for section in page.sections)
     return Brief(
@@ -126,19 +130,20 @@ def _session_to_recall(
     """Choose the earlier session that a new one is told about, until it has work of its own."""
     if subject is None or subject.parent_id or is_substantial(scope, subject):
         return None
-    idle = (each for each in others if each.prompts and not work_sections.is_at_work(scope, each))
-    return last_substantial(scope, subject) or next(idle, None)
+    idle = (each for each in others if not work_sections.is_at_work(scope, each))
+    worth_telling = (each for each in idle if each.prompts or each.checkpoints)
+    return last_substantial(scope, subject) or next(worth_telling, None)
 
 
 def _reading_order(said: ConversationSections, state: WorkSections) -> list[Section]:
     return [
         said.request,
         said.plan,
-        said.summary,
         said.choices,
         said.earlier,
         state.pins,
         state.checkpoints,
+        said.summary,
         said.reports,
         state.todo,
         state.failing,
@@ -185,13 +190,16 @@ def _fit_the_users_words(
     page.fit(said.request, 400, 0.2)
     page.fit(recorded.milestones, 300, count=1)
     page.fit(recorded.goal, 400, count=1)
-    page.fit(said.request, budget * 2 // 3, count=1, only_whole=True)
-    page.fit(said.request, budget // 4, 0.45)
+    page.fit(said.request, budget * 3 // 4, count=1, only_whole=True)
+    page.fit(said.request, budget * 2 // 5, count=1)
+    page.fit(said.request, budget // 4, 0.6)
     page.fit_evenly(said.choices, 0.2)
     page.fit(said.plan, budget // 4)
-    page.fit(said.summary, budget // 5)
+    if said.lacks_request:
+        page.fit(said.summary, budget // 5)
 
     page.fit(said.reports, budget // 10, count=1)
+    page.fit(said.reports, 300, 0.12)
     page.fit(state.todo, 140, 0.04)
     page.fit(state.failing, 300, 0.06, count=1)
     page.fit(state.files, 200, 0.03)
@@ -199,7 +207,7 @@ def _fit_the_users_words(
     page.fit(state.subagents, 120, 0.04)
     for section in (*recorded.handoffs, recorded.decisions):
         page.fit(section, 240, 0.04)
-    page.fit_evenly(said.earlier)
+    page.fit_evenly(said.earlier, most=_LONG_PROMPT)
 
 
 def _fit_the_rest(
@@ -217,8 +225,10 @@ def _fit_the_rest(
     page.fit(recorded.milestones, 300, 0.15, detail=True)
     page.fit(recorded.decisions, 240, 0.12)
     page.fit(state.checkpoints, 700, 0.1)
-    page.fit(said.reports, 400, 0.3)
-    page.fit(said.reports, page.budget // 6, 0.3)
+    page.fit(said.reports, 400, 0.25)
+    page.fit(said.reports, page.budget // 4, 0.4)
+    page.fit(said.summary, page.budget // 6)
+    page.fit_evenly(said.earlier, 0.5)
     page.fit(state.dropped, 200, 0.05)
     page.fit(state.unverified, 200, 0.05)
     page.fit(recorded.goal, 400, 0.1)

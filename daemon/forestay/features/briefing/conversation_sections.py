@@ -15,8 +15,8 @@ from forestay.features.context.model import Checkpoint, Message
 _ORIGINS = {"refusal": "Refusing a call:", "queued": "While the agent worked:"}
 _OFFER_CHARS = 300
 _QUOTED_REQUEST = 80
-# A shorter message in the middle of a turn only announces the next call.
-_REPORT_BYTES = 160
+# A shorter message in the middle of a turn is about the next call, and is soon out of date.
+_REPORT_BYTES, _FRESH_MESSAGES = 160, 6
 
 
 class ConversationSections:
@@ -32,13 +32,13 @@ class ConversationSections:
         summaries = [m for m in work.recent if m.kind == "summary" and not m.cut_id and m.content]
         self.summary = Section(
             "summary",
-            "From the editor's summary, as no request was captured",
+            "From the editor's last summary",
             [
                 Entry(prose.state_of_work(m.content), verbatim=True, rest=fetch(m))
                 for m in summaries[:1]
-                if not (said.in_hand or said.plan)
             ],
         )
+        self.lacks_request = not (said.in_hand or said.plan)
         self.choices = Section(
             "choices",
             "What the user chose when asked",
@@ -113,8 +113,9 @@ def _reports(work: Work) -> Iterator[Entry]:
         if message.cut_id or is_elsewhere or message.id in (each.id for each in in_hand):
             continue
         text = prose.without_code(message.content)
-        if text and (not at or byte_length(text) >= _REPORT_BYTES or _ends_turn(work, message)):
-            is_old = bool(in_hand) and message.position < in_hand[-1].position
+        is_old = bool(in_hand) and message.position < in_hand[-1].position
+        is_fresh = at < (1 if is_old else _FRESH_MESSAGES)
+        if text and (is_fresh or byte_length(text) >= _REPORT_BYTES or _ends_turn(work, message)):
             yield Entry(text, "Before the request in hand:" if is_old else "", verbatim=True)
 
 

@@ -68,7 +68,15 @@ def open_failures(messages: Sequence[Message]) -> list[Failure]:
         if result.failed is not None:
             later += steps
         commands += 1
-    return failures
+    return failures or _failed_edit(messages)
+
+
+def _failed_edit(messages: Sequence[Message]) -> list[Failure]:
+    """Report an edit that has just failed, since the agent would take it for done."""
+    last = next((m for m in messages if m.kind in ("result", "prompt")), None)
+    if last is None or last.action not in ("edit", "write") or not has_failed(last):
+        return []
+    return [Failure(f"{last.tool} {last.subject}", _gist(last.content), False, last.public_id)]
 
 
 def has_failed(result: Message) -> bool:

@@ -10,6 +10,7 @@ from forestay.base.text import byte_length, one_line
 from forestay.features.briefing.document import disarm
 
 _LEAST_WORTH_SHOWING = 80
+_LEAST_OF_A_PROMPT = 100
 _STEP_BYTES = 8
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)"
@@ -139,13 +140,15 @@ class Page:
                 section.shown[index] = text
                 size, room, self._used = size + growth, room - growth, self._used + growth
 
-    def fit_evenly(self, section: Section, share: float = 1.0, *, least: int = 100) -> None:
-        """Show all of a section's entries, shortening the longest first, down to `least` bytes.
+    def fit_evenly(self, section: Section, share: float = 1.0, *, most: int = 2**31) -> None:
+        """Show all of a section's entries, shortening the longest first, and each to `most` bytes.
 
-        If they still do not fit, those in the middle are left out.
+        If even their ends do not fit, those in the middle are left out.
         """
         entries, before = section.entries, byte_length(section.render())
         room = min(self.room + before, int(share * self.budget)) - _heading_size(section)
+
+        least = _LEAST_OF_A_PROMPT
 
         def rendered(each: int, indexes: Iterable[int]) -> dict[int, str]:
             return {index: entries[index].render(each) for index in indexes}
@@ -157,7 +160,7 @@ class Page:
         order = sorted(range(len(entries)), key=lambda at: min(3 * at, len(entries) - at - 1))
         costs = accumulate(byte_length(text) + 1 for text in rendered(least, order).values())
         fitting = order[: bisect_right(list(costs), room)]
-        limits = range(least, max(room, least + 1), _STEP_BYTES)
+        limits = range(least, max(min(room, most), least + 1), _STEP_BYTES)
         at = bisect_right(limits, room, key=lambda each: size(rendered(each, fitting)))
         shown = rendered(limits[max(at - 1, 0)], fitting)
         if size(shown) > size(section.shown):

@@ -31,9 +31,9 @@ class DatedHandoff(Handoff):
 
 class PlanSections:
     def __init__(
-        self, scope: Scope, session_id: str | None, told: Sequence[Session | None]
+        self, scope: Scope, session_id: str | None, subject: Session | None, last: Session | None
     ) -> None:
-        """`told` are the sessions that the brief describes, and so needs no handoff from."""
+        """The brief describes `subject` and `last` itself, so their handoffs need not."""
         self.plan = plans.current(scope)
         self.focus = focus.focus(self.plan, session_id)
         self.all_constraints = boundaries.constraints(scope)
@@ -70,9 +70,9 @@ class PlanSections:
             decisions.count(scope, standing_only=True) - len(self.all_decisions),
         )
         self.handoffs = [
-            _handoff(each)
+            _handoff(each, in_full=not (last and each.session == last.public_id))
             for each in self.all_handoffs
-            if each.kind == "written" or each.session not in [s.public_id for s in told if s]
+            if each.kind == "written" or not (subject and each.session == subject.public_id)
         ]
         latest = [Entry(note.content, f"{shorten(note.tag, 40)}:") for note in self.all_notes]
         unread = notes.count_notes(scope) - len(latest)
@@ -138,7 +138,7 @@ def _dated(scope: Scope, handoff: Handoff) -> DatedHandoff:
     return DatedHandoff(**dict(handoff), commits_since=since, current_branch=branch)
 
 
-def _handoff(handoff: DatedHandoff) -> Section:
+def _handoff(handoff: DatedHandoff, *, in_full: bool) -> Section:
     facts = [date(handoff.timestamp)]
     facts += [f"by {handoff.client}"] if handoff.client else []
     facts += [f"on {handoff.branch}"] if handoff.branch else []
@@ -154,6 +154,8 @@ def _handoff(handoff: DatedHandoff) -> Section:
     entries = [Entry(text, rest="read_handoff") for text in summary] + broken[:1] + steps[:3]
     name = "Handoff" if handoff.kind == "written" else "Automatic handoff"
     heading = f"{name} ({', '.join(facts)})"
+    if not in_full and handoff.kind == "automatic":
+        return Section("automatic handoff lines", heading, entries[:1])
     return Section(
         f"{name.lower()} lines", heading, entries + broken[1:] + steps[3:], "read_handoff"
     )

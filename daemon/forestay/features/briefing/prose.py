@@ -13,6 +13,7 @@ _RESUMING = re.compile(
     r"(?m)^(?:Please c|C)ontinue the conversation from|^If you need specific details from before"
 )
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)+")
+_HEADING = re.compile(r"(?m)^## ")
 _STANDS_ALONE = 50
 _SHORT_CODE = 200
 
@@ -21,7 +22,8 @@ def without_code(text: str) -> str:
     """Leave out the longer blocks of code, and the blank lines."""
     if "```" in text:
         text = _CODE_BLOCK.sub(lambda m: m[0] if len(m[1]) < _SHORT_CODE else "[code]", text)
-    return _BLANK_LINES.sub("\n", text.strip())
+    # Its headings must not pass for the brief's own.
+    return _HEADING.sub("### ", _BLANK_LINES.sub("\n", text.strip()))
 
 
 def state_of_work(summary: str) -> str:

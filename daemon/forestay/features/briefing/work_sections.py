@@ -64,8 +64,8 @@ class WorkSections:
         self.todo = Section(
             "next steps",
             f"Next steps, from the agent's list ({len(done)} of {len(found.todo)} done)",
-            sorted(todo, key=lambda entry: entry.label != "in_progress:"),
-            "context_get",
+            sorted(todo, key=lambda entry: entry.label != "in_progress:")
+            + [Entry(task.text, "done:") for task in reversed(done)],
         )
         self.subagents = Section(
             "subagents",
