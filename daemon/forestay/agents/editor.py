@@ -8,6 +8,7 @@ from forestay.agents.hooks.model import Hook, Moment, Reply
 from forestay.agents.notices import Notices
 from forestay.agents.tools import ToolCall, Tools, plain_text
 from forestay.agents.transcripts.fields import Record, string
+from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json
 
 if TYPE_CHECKING:
@@ -58,6 +59,15 @@ class Editor:
     joins_answers = False
     """Whether the answer at the end of a turn is all of the turn's texts joined."""
 
+    asks = False
+    """Whether a reply before a tool call can make it ask the user. If not, the call is denied."""
+    result_chars = RESULT_CHARS
+    """The longest result of an MCP tool that it shows whole."""
+
+    def resume_command(self, prompt: str) -> list[str] | None:
+        """Return the command that starts it in a terminal with a first prompt, if there is one."""
+        return None
+
     def sent(self, payload: Record) -> bool:
         """Tell whether a payload that came through another editor's hook is this editor's."""
         return False
@@ -87,8 +97,9 @@ class Editor:
     def reply(self, hook: Hook, reply: Reply) -> str:
         """Return what the hook prints."""
         fields = {"additionalContext": reply.text}
-        if reply.denies:
-            fields = {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
+        if reply.denies or reply.asks:
+            decision = "ask" if reply.asks else "deny"
+            fields = {"permissionDecision": decision, "permissionDecisionReason": reply.text}
         # Some editors discard the whole output if it holds a key that they do not know.
         return compact_json({"hookSpecificOutput": {"hookEventName": hook.name, **fields}})
 

@@ -1,4 +1,4 @@
-"""From any path to the root of its project. Reads git's files, and never runs git."""
+"""From any path to the root of its project. It reads the repository's files, and runs nothing."""
 
 import os
 import stat
@@ -56,6 +56,22 @@ def holds_git(folder: str) -> bool:
     return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
 
 
+def holds_repository(folder: str) -> bool:
+    """Tell whether a folder is the top of a working copy of git, Jujutsu or Mercurial."""
+    marks = (".jj/repo", ".hg/requires", ".hg/store", ".hg/sharedpath", ".bare/HEAD")
+    return holds_git(folder) or any(os.path.exists(f"{folder}/{mark}") for mark in marks)
+
+
+def repository_of(path: str) -> str | None:
+    """Find the top of the working copy that a resolved path lies in. The path need not exist."""
+    return next(filter(holds_repository, upwards(path)), None)
+
+
+def nearest_existing(folder: str) -> str:
+    """Return the folder, or if it is gone its nearest parent that is not."""
+    return next(filter(os.path.isdir, upwards(folder)), "/")
+
+
 def holds_empty_git(folder: str) -> bool:
     """Sandboxes leave one for a moment in each folder that they may write to, such as /tmp."""
     return os.path.isdir(f"{folder}/.git") and not os.stat(folder).st_mode & stat.S_ISVTX
@@ -78,15 +94,23 @@ def common_git_dir(root: Path) -> Path | None:
 
 
 def main_root(root: str) -> str:
-    """The root of the project that this checkout belongs to: itself, unless it is a worktree."""
+    """Return the root of a checkout's project: itself, unless it is a second working copy."""
     if not os.path.isfile(f"{root}/.git"):
-        return root
+        return _shared_from(Path(root)) or root
     common = common_git_dir(Path(root))
     if common is None or common == git_dir(Path(root)):
         return root
-    if common.name == ".git" and str(common.parent) not in _never_projects():
+    if common.name in (".git", ".bare") and str(common.parent) not in _never_projects():
         return str(common.parent)
     return str(_configured_worktree(common) or common)
+
+
+def _shared_from(root: Path) -> str | None:
+    """Follow a Jujutsu workspace or a Mercurial share to the working copy that holds its store."""
+    for pointer, depth in ((root / ".jj/repo", 1), (root / ".hg/sharedpath", 0)):
+        if store := _first_line(pointer):
+            return str((pointer.parent / store).resolve().parents[depth])
+    return None
 
 
 def _configured_worktree(common: Path) -> Path | None:

@@ -9,7 +9,9 @@ from tests.harness.editors import Editor
 
 OFFER = "Two ways:\n- A: a fixed margin\n- B: a setting\nI would take A."
 PLAN = "# Leeway\n\n1. Add a margin to verify()\n2. Cover it in test_signer.py"
-LONG = "Now print a table of the heights for each port, with one row a day and both tides together. "
+LONG = (
+    "Now print a table of the heights for each port, with one row a day and both tides together. "
+)
 REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. "
     "To tell you how to proceed, the user said:\n"

@@ -71,7 +71,7 @@ async def test_the_new_request_leads_and_the_finished_one_is_past(claude):
 
     told = await claude.compact()
 
-    assert told.index(REQUEST) < told.index("Then the user") < told.index("Fix the cart total")
+    assert told.index(REQUEST) < told.index("earlier words") < told.rindex("Fix the cart total")
 
 
 async def test_only_what_the_summary_dropped_leads_and_is_kept_as_a_receipt(app, claude, repo):

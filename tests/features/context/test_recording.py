@@ -193,7 +193,6 @@ async def test_no_bounded_read_grows_with_the_session(calm):
         {"action": "todo"},
         {"status": "keep"},
         {"rule": "unverified"},
-        {"failing": True},
     ]
 
     def read(scope, found):

@@ -32,6 +32,8 @@ class Claude(Editor):
             "NotebookRead": "read",
             "MultiEdit": "edit",
             "NotebookEdit": "edit",
+            "Monitor": "shell",
+            "PowerShell": "shell",
             "TaskCreate": "todo",
             "TaskUpdate": "todo",
         },
@@ -73,6 +75,11 @@ class Claude(Editor):
     reader = ClaudeReader
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool"}
     hears = (*Editor.hears, "before_compaction")
+
+    asks = True
+
+    def resume_command(self, prompt: str) -> list[str]:
+        return ["claude", prompt]
 
     def normalised(self, payload: Record) -> Record:
         if payload.get("agent_id") and not _is_helper(payload):

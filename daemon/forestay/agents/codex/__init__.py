@@ -47,6 +47,9 @@ class Codex(Editor):
     events = USUAL_EVENTS
     reports_failures = False
 
+    def resume_command(self, prompt: str) -> list[str]:
+        return ["codex", prompt]
+
     def result(self, call: ToolCall, fields: Record) -> tuple[str, bool]:
         response = fields.get("tool_response")
         return super().result(call, fields) if isinstance(response, dict) else tool_output(response)

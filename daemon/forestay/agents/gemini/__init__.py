@@ -54,6 +54,9 @@ class Gemini(Editor):
     reports_compactions = False
     joins_answers = True
 
+    def resume_command(self, prompt: str) -> list[str]:
+        return ["gemini", "--prompt-interactive", prompt]
+
     def normalised(self, payload: Record) -> Record:
         return payload | {"last_assistant_message": payload.get("prompt_response")}
 

@@ -47,3 +47,5 @@ class Reply(NamedTuple):
     text: str = ""
     denies: bool = False
     """Whether `text` is the reason for refusing a tool call."""
+    asks: bool = False
+    """Whether `text` is the reason for asking the user about a tool call."""

@@ -25,6 +25,9 @@ class OpenCode(Editor):
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool", "AssistantMessage": "answer"}
     hears = (*Editor.hears, "before_compaction")
 
+    def resume_command(self, prompt: str) -> list[str]:
+        return ["opencode", "--prompt", prompt]
+
     def result(self, call: ToolCall, fields: Record) -> tuple[str, bool]:
         output, failed = super().result(call, fields)
         output, bad_exit = with_exit_code(output, fields.get("exit_code"))

@@ -1,6 +1,5 @@
 """The parts of a brief that come from the plan, and from what agents recorded on purpose."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import islice
 
