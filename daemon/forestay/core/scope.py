@@ -23,6 +23,10 @@ class Checkout:
         """True in a linked git worktree."""
         return self.root != self.project_root
 
+    @property
+    def is_removed_worktree(self) -> bool:
+        return self.is_linked and not self.root.is_dir()
+
 
 NOWHERE = Checkout(0, Path("/"), 0, Path("/"))
 """The checkout of an operation that is about no one project."""

@@ -35,7 +35,7 @@ async def invoke(
     """
     operation = find_operation(name, catalog.operations())
     with failures_explained(name):
-        parsed = parse_arguments(operation, arguments)
+        parsed, redacted = parse_arguments(operation, arguments)
         call = Call(runtime, name, caller=caller or Caller())
         if operation.needs_project:
             call.where = _project_argument(arguments) or project or NOWHERE
@@ -44,6 +44,8 @@ async def invoke(
             if call.where is NOWHERE:
                 raise await no_project(runtime)
         result = (await operation.run(call, parsed)).model_dump(mode="json")
+        if redacted:
+            result["redacted"] = redacted
         if call.wants_context_file:
             result |= await context_files.publish_for(call)
         return _with_project(result, call.checkout)

@@ -15,7 +15,8 @@ from forestay.core.operation import Effect, Operation
 _LISTED_PROBLEMS = 5
 
 
-def parse_arguments(operation: Operation, given: Mapping[str, Any]) -> Arguments:
+def parse_arguments(operation: Operation, given: Mapping[str, Any]) -> tuple[Arguments, list[str]]:
+    """Return the arguments, and the public names of those from which a secret was redacted."""
     _check_count(given)
     try:
         parsed = operation.arguments.model_validate(dict(given))
@@ -24,9 +25,11 @@ def parse_arguments(operation: Operation, given: Mapping[str, Any]) -> Arguments
         raise ForestayError(
             "invalid", f"Bad arguments for {operation.name}: {problems}. Correct them and retry."
         ) from None
-    if operation.tool and operation.effect is not Effect.READ:
-        return _without_secrets(parsed)
-    return parsed
+    if not operation.tool or operation.effect is Effect.READ:
+        return parsed, []
+    clean, fields = _without_secrets(parsed), operation.arguments.model_fields
+    changed = (name for name, value in clean if value != getattr(parsed, name))
+    return clean, [fields[name].alias or name for name in changed]
 
 
 def _check_count(given: Mapping[str, Any]) -> None:

@@ -71,7 +71,10 @@ RULES = [
 
 async def fill(app, repo):
     made = await app.call("initialize_master_plan", repo, **PLAN)
-    parse, predict, turn, *_ = (each["id"] for each in made["milestones"])
+    parse, predict, turn, table, _ = (each["id"] for each in made["milestones"])
+    await app.call(
+        "amend_plan", repo, id=table, dependsOn=[predict], reason="It prints the heights"
+    )
     for rule in RULES:
         await app.call("add_rule", repo, **rule)
     await app.call("update_progress", repo, milestoneId=parse, status="completed")

@@ -14,7 +14,7 @@ from tests.features.plan.samples import (
     plan_in,
 )
 from tests.harness.editors import Editor
-from tests.server.dashboard.browser import sign_in_link
+from tests.server.dashboard.browser import button, open_live, sign_in_link
 
 MARKUP = "'\"></textarea></pre></option></title><img class=planted src=x onerror=alert(1)>{{7*7}}"
 
@@ -34,15 +34,10 @@ LOWEST_CONTRAST = """() => {
     .map((element) => light(getComputedStyle(element).color) / light(behind(element)));
   return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
 }"""
-
-
-async def open_live(page, url):
-    await page.goto(url)
-    await expect(page.locator("#connection")).to_have_text("Live")
-
-
-def button(place, name):
-    return place.get_by_role("button", name=name, exact=True)
+SMALL_BUTTONS = """() => [...document.querySelectorAll("button, summary, select")]
+  .filter((element) => element.checkVisibility())
+  .filter((element) => Math.min(element.offsetWidth, element.offsetHeight) < 44)
+  .map((element) => element.textContent)"""
 
 
 async def test_signing_in_and_out(app, browser, repo):
@@ -149,6 +144,7 @@ async def test_editing_the_plan(app, page, repo):
     await open_live(page, f"{app.url}/projects/1")
 
     await button(page.locator(f"#{first}"), "Done").press("Enter")
+    await button(page.get_by_role("dialog"), "Done").press("Enter")
     await expect(page.locator("#vision")).to_contain_text("25%")
     await expect(button(page.locator(f"#{first}"), "Done")).to_be_focused()
 
@@ -270,6 +266,9 @@ async def test_markup_stays_text_and_pages_stay_readable(app, page, make_repo):
         assert "<img class=planted" in await page.locator("main").inner_text(), path
         assert await page.locator(".planted").count() == 0, path
         assert await page.evaluate("document.documentElement.scrollWidth") <= 400, path
+        await page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
+        assert await page.evaluate("document.documentElement.scrollWidth") <= 400, path
+        assert await page.evaluate(SMALL_BUTTONS) == [], path
         for scheme in ("light", "dark"):
             await page.emulate_media(color_scheme=scheme)
             assert await page.evaluate(LOWEST_CONTRAST) >= 4.5, (path, scheme)

@@ -66,3 +66,15 @@ async def test_a_write_with_the_cookie_needs_our_origin(app, http, repo):
         assert reply.status_code == 403
     await http.post("/api/append_scratchpad", json=note, headers={"origin": app.url})
     assert len((await app.call("read_scratchpad", repo))["entries"]) == 1
+
+
+async def test_signing_out_revokes_every_copy_of_that_cookie_and_no_other(app, http):
+    copy = {"cookie": "; ".join(f"{name}={value}" for name, value in http.cookies.items())}
+    async with app.http(signed=False) as other, app.http(copy, signed=False) as copied:
+        await other.get(await sign_in_link(app))
+        assert (await copied.get("/")).status_code == 200
+        await http.post("/logout", headers={"origin": app.url})
+        assert (await copied.get("/")).status_code == 401
+        await app.restart()
+        assert (await copied.get("/")).status_code == 401
+        assert (await other.get("/")).status_code == 200

@@ -1,5 +1,4 @@
 import os
-import shlex
 from pathlib import Path
 
 import click
@@ -17,14 +16,9 @@ from forestay.install.links import make_link
 @click.option("--link", is_flag=True, help="Make each client load CONTEXT.md without hooks.")
 def command(project: Path, gitignore: bool, link: bool) -> None:
     """Make a folder a project of its own, even inside a repository."""
-    before = call("project_summary", project=project)
-    root = Path(call("register_project", {"folder": str(project)})["root"])
-    click.echo(f"{root} is a project.")
-    if before["summary"] and Path(before["project"]) != root:
-        undo = shlex.join(["forestay", "projects", "remove", str(root)])
-        click.echo(
-            f"The plan and rules of {before['project']} no longer apply in it. Undo: `{undo}`"
-        )
+    registered = call("register_project", {"folder": str(project)})
+    root = Path(registered["root"])
+    click.echo("\n".join([f"{root} is a project.", *registered["warnings"]]))
     if gitignore:
         result = call("ignore_context_file", {}, project=root)
         state = "now lists" if result["changed"] else "already lists"

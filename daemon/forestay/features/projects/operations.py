@@ -1,6 +1,7 @@
 """The operations that register and move projects."""
 
 import shlex
+from dataclasses import replace
 
 from forestay.base import roots
 from forestay.base.errors import ForestayError
@@ -8,7 +9,7 @@ from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
 from forestay.features.projects import store
-from forestay.features.projects.locating import checkout_at, fingerprint
+from forestay.features.projects.locating import checkout_at, fingerprint, locate
 
 
 class Folder(Arguments):
@@ -24,12 +25,24 @@ class Root(Result):
     root: str
 
 
+class Registered(Root):
+    warnings: list[str]
+
+
 @operation(Effect.WRITE, tool=False, needs_project=False)
-def register_project(scope: Scope, args: Folder) -> Root:
+def register_project(scope: Scope, args: Folder) -> Registered:
     """Make a folder a root of its own, even inside a repository."""
-    scope.checkout = checkout_at(scope, roots.project_folder(args.folder))
+    folder = roots.project_folder(args.folder)
+    before = locate(replace(scope, writing=False), folder)
+    scope.checkout = checkout_at(scope, folder)
     store.register(scope.tx, scope.project_id)
-    return Root(root=str(scope.checkout.root))
+    warnings = []
+    if before.project_id not in (0, scope.project_id):
+        undo = shlex.join(["forestay", "projects", "remove", folder])
+        warnings.append(
+            f"The plan and rules of {before.root} no longer apply in it. Undo: `{undo}`"
+        )
+    return Registered(root=str(scope.checkout.root), warnings=warnings)
 
 
 @operation(Effect.WRITE, tool=False, needs_project=False)

@@ -1,5 +1,6 @@
 """Turns a template into a response. Everything that a template prints is escaped."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
@@ -93,6 +94,7 @@ def _environment() -> "Environment":
     )
     environment.filters.update(
         compact=compact,
+        digest=lambda text: f"{zlib.crc32(text.encode(errors='replace')):x}",
         duration=duration,
         editor=lambda client: _TITLES.get(client or "", client),
         epoch=lambda text: datetime.fromisoformat(text).timestamp(),

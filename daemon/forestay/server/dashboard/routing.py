@@ -75,9 +75,16 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         sign_in.set_cookie(runtime, response)
         return response
 
-    async def log_out(_: Request) -> Response:
+    async def log_out(request: Request) -> Response:
         response = RedirectResponse("/", 303)
-        sign_in.clear_cookie(runtime, response)
+        try:
+            sign_in.sign_out(runtime, request, response)
+        except OSError as error:
+            return _problem(
+                f"The sign-out could not be stored ({error.strerror}), so it lasts only until the "
+                "daemon restarts. Run `forestay token --rotate` to make it last.",
+                503,
+            )
         return response
 
     async def follow_files(_: Request) -> Response:

@@ -8,7 +8,7 @@ from forestay.base.text import one_line, plural, shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.paging import Continuation, Paged, page
-from forestay.core.scope import Checkout, Scope
+from forestay.core.scope import Scope
 from forestay.features.plan import lifecycle
 from forestay.features.plan.model import Archive, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
@@ -108,7 +108,7 @@ def restore_archive(scope: Scope, args: Restore) -> ArchiveRestored:
     if plan:
         plan.own = lifecycle.would_be_own(scope)
         if holder := lifecycle.holder_elsewhere(scope, plan):
-            if not is_removed_worktree(holder):
+            if not holder.is_removed_worktree:
                 raise ForestayError(
                     "conflict",
                     f"A version of this plan is in use in another checkout, {holder.root}. "
@@ -155,7 +155,7 @@ def clear_worktree(scope: Scope, args: Worktree) -> WorktreeCleared:
     checkout = next(known, None)
     if checkout is None or not checkout.is_linked:
         raise ForestayError("not_found", f"{root} is not a worktree of a known project.")
-    if not is_removed_worktree(checkout):
+    if not checkout.is_removed_worktree:
         raise ForestayError(
             "conflict", f"{root} still exists. To give up its own plan, run reset_session there."
         )
@@ -164,10 +164,6 @@ def clear_worktree(scope: Scope, args: Worktree) -> WorktreeCleared:
         said = f"The plan of {root} is now the archive {archive.id}."
         return WorktreeCleared(archive_path=archive.id, message=said)
     return WorktreeCleared(archive_path=None, message=f"{root} had no plan of its own.")
-
-
-def is_removed_worktree(checkout: Checkout) -> bool:
-    return checkout.is_linked and not checkout.root.is_dir()
 
 
 def _archive_own_plan(scope: Scope) -> Archive | None:

@@ -11,6 +11,7 @@ from forestay.features.capture.store import sessions as hooked
 from forestay.features.context.model import Session
 from forestay.features.context.store import sessions
 from forestay.features.plan import focus
+from forestay.features.plan.model import Milestone
 from forestay.features.plan.store import plans
 from forestay.features.projects import store as projects
 from forestay.server.dashboard.page_request import PageRequest
@@ -28,8 +29,7 @@ async def gather(request: PageRequest) -> Values:
         checkouts.sort(key=lambda checkout: -(active_at[checkout] or 0))
         listing = request.sliced("projects", checkouts, _PROJECTS)
         cards = [
-            _card(replace(scope, checkout=checkout))
-            | {"active_at": active_at[checkout], "file": file_report(request, checkout)}
+            _card(request, replace(scope, checkout=checkout)) | {"active_at": active_at[checkout]}
             for checkout in listing.rows
         ]
         return {"projects": listing, "cards": cards, "total": len(checkouts)}
@@ -58,17 +58,38 @@ def is_active(scope: Scope, session: Session) -> bool:
     return session.client_id is None or any(each.session_id == session.id for each in running)
 
 
-def _card(scope: Scope) -> Values:
+def _card(request: PageRequest, scope: Scope) -> Values:
+    """Describe a project over all of its checkouts."""
     plan = plans.current(scope)
+    checkouts = projects.checkouts_of(scope.tx, scope.project_id)
+    present = [checkout for checkout in checkouts if not checkout.is_removed_worktree]
+    milestones = _milestones(scope, present)
     latest = sessions.of_project(scope.tx, scope.project_id, _MOST_AGENTS)
     active = {s.public_id: s.client for s in latest if is_active(scope, s)}
-    claims = [milestone.claim for milestone in plan.milestones if milestone.claim] if plan else []
+    claims = [milestone.claim for _, milestone in milestones if milestone.claim]
     holders = {c.agent or c.client for c in claims if c.session not in active}
+    files = [(checkout, file_report(request, checkout)) for checkout in present]
+    amiss = [(c, f) for c, f in files if f.stale or f.context_file_state not in ("ok", "none")]
     return {
         "checkout": scope.checkout,
         "exists": scope.checkout.root.is_dir(),
+        "worktrees": len(present) - 1,
         "plan": plan,
         "progress": focus.progress(plan),
         "milestone": focus.current_milestone(plan) if plan else None,
+        "blocked": [(checkout, each) for checkout, each in milestones if each.blockers],
         "agents": Counter(active.values()) | Counter(sorted(filter(None, holders))),
+        "files": amiss or [(c, f) for c, f in files if f.context_file_state == "ok"][:1],
     }
+
+
+def _milestones(scope: Scope, checkouts: list[Checkout]) -> list[tuple[Checkout, Milestone]]:
+    """List the milestones of the project's plan and of each worktree's own."""
+    owners = plans.own_plans(scope).values()
+    return [
+        (checkout, milestone)
+        for checkout in checkouts
+        if not checkout.is_linked or checkout.id in owners
+        if (plan := plans.current(replace(scope, checkout=checkout)))
+        for milestone in plan.milestones
+    ]

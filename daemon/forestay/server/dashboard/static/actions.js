@@ -1,84 +1,107 @@
 // Sends each form that has a `data-operation` to /api/, as an agent's tool call would be sent.
+// templates/forms.html lists the attributes that a form can have.
 
-import { refresh } from "./live.js";
+import { discard, reconcile } from "./drafts.js";
+import { argumentsOf, fieldsOf, isChanged, labelOf, showAtField } from "./fields.js";
+import { refresh, render } from "./live.js";
+import { toast } from "./toast.js";
 
-const TOAST_MS = 4_000;
+const SLOW_MS = 3_000;
+const SIGNED_OUT = "You are signed out, so nothing was saved. Run `forestay open`, then try again.";
 
 const byId = (id) => document.getElementById(id);
-const fieldsOf = (form) => [...form.querySelectorAll("input, select, textarea")];
-const sending = new WeakSet();
-let toastTimer;
 
 document.addEventListener("submit", async (event) => {
-  const form = event.target;
+  const { target: form, submitter } = event;
   if (!form.dataset.operation) return;
   event.preventDefault();
-  if (sending.has(form) || event.submitter?.getAttribute("aria-pressed") === "true") return;
-  if ("changesOnly" in form.dataset && !fieldsOf(form).some(isChanged)) return form.reset();
-  // Read now: a live update may change the form while the question is being asked.
-  const { operation, done, then, ...asking } = form.dataset;
-  const values = argumentsOf(form, event.submitter);
-  sending.add(form);
+  if (form.ariaBusy || submitter?.matches("[aria-pressed=true], [aria-disabled=true]")) return;
+  form.ariaBusy = "true";
   try {
-    if (asking.question && !(await confirmed(asking, form.textContent, values))) return;
-    const result = await run(operation, values);
-    if (result.error && shownAtField(form, result.error)) return toast("");
-    const trouble = result.error || result.warnings?.join(" ") || unwritten(result);
-    toast(trouble || done, Boolean(trouble));
-    if (result.error) return;
-    if (then && !trouble) return location.assign(then);
-    form.reset();
-    refresh();
+    await submit(form, submitter);
   } finally {
-    sending.delete(form);
+    form.ariaBusy = null;
   }
+});
+
+// By the second click of a double click, another button may lie under the pointer. The same goes
+// for a key that is held down.
+document.addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button, .editor > summary")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+document.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.closest("button")) event.preventDefault();
 });
 
 document.addEventListener("input", (event) => event.target.setCustomValidity(""));
 
 document.addEventListener("reset", (event) => {
-  for (const field of fieldsOf(event.target)) field.setCustomValidity("");
-  const editor = event.target.closest("details.editor");
-  if (!editor) return;
-  editor.open = false;
-  editor.querySelector("summary").focus();
+  if (!event.target.matches(".fields")) return;
+  toast("");
+  close(event.target);
 });
 
 byId("confirm-no").addEventListener("click", () => byId("confirm").close());
-byId("toast").addEventListener("click", () => toast(""));
-document.addEventListener("keydown", (event) => event.key === "Escape" && toast(""));
 
-function argumentsOf(form, submitter) {
-  const values = JSON.parse(form.dataset.arguments);
-  if (submitter?.name) values[submitter.name] = submitter.value;
-  const fields = fieldsOf(form);
-  // An edit leaves out what was not touched, so that it cannot undo another editor's change.
-  const sent = "changesOnly" in form.dataset ? fields.filter(isChanged) : fields;
-  const isList = (field) => field.name.startsWith("forbids.");
-  for (const field of sent.filter((field) => !isList(field))) {
-    if (field.name !== "reason" || field.value.trim()) values[field.name] = field.value;
+async function submit(form, submitter) {
+  const notices = [];
+  const edits = "edits" in form.dataset;
+  if (edits || "fresh" in form.dataset) {
+    const state = await waitFor(render());
+    if (state === "signed-out") return fail(SIGNED_OUT, "outage");
+    if (state !== "live") return fail("The daemon did not answer, so nothing was saved.", "outage");
+    if (!form.isConnected) return fail("That was changed or removed elsewhere, so nothing was saved.");
   }
-  if (sent.some(isList)) {
-    const lines = (field) => field.value.split("\n").filter((line) => line.trim());
-    const lists = fields.filter(isList).map((field) => [field.name.split(".")[1], lines(field)]);
-    values.forbids = Object.fromEntries(lists);
+  if (edits) {
+    const { merged, clashing } = reconcile(form);
+    if (clashing.length) {
+      return fail(`${clashing.join(" and ")} changed while you typed. Compare, then save again to keep yours.`);
+    }
+    if (merged.length) notices.push(`${merged.join(" and ")} changed while you typed. Both changes are kept.`);
+    if (!fieldsOf(form).some((field) => field.name !== "reason" && isChanged(field))) return form.reset();
   }
-  return values;
+
+  // Read now: a live update may change the form while the question is being asked.
+  const settings = { ...form.dataset, ...submitter?.dataset };
+  const values = argumentsOf(form, submitter);
+  toast("");
+  if (settings.question && !(await confirmed(settings, submitter.textContent, values))) return;
+  const result = await waitFor(run(settings.operation, values));
+  if (result.error) {
+    return showAtField(form, result.error) ? toast("") : fail(result.error, result.tone);
+  }
+
+  notices.push(...noticesIn(result, form));
+  if (form.matches(".fields")) close(form);
+  if (settings.then && !notices.length) return location.assign(settings.then);
+  toast([settings.done, ...notices].join(" "), notices.length ? "notice" : "");
+  await render();
+  if (settings.shows) await reveal(result[settings.shows]);
 }
 
-function isChanged(field) {
-  if (field instanceof HTMLSelectElement) return !field.selectedOptions[0].defaultSelected;
-  return field.value !== field.defaultValue;
+function fail(text, tone = "") {
+  toast(text, `error ${tone}`);
+  if (tone) refresh();
 }
 
-// An operation names a bad argument as an agent knows it. A person needs to see the field.
-function shownAtField(form, error) {
-  const [, name, problem] = error.match(/`([\w.]+)[^`]*` (.+?)(?:; `|\. Correct them)/s) ?? [];
-  const field = fieldsOf(form).find((field) => field.name === name);
-  if (!field) return false;
-  field.setCustomValidity(`${field.labels[0].firstChild.data.trim()}: ${problem}.`);
-  field.reportValidity();
-  return true;
+function close(form) {
+  for (const field of fieldsOf(form)) field.setCustomValidity("");
+  discard(form.getAttribute("id"));
+  const editor = form.closest("details");
+  editor.open = false;
+  editor.querySelector("summary").focus({ preventScroll: true });
+}
+
+async function waitFor(work) {
+  toast("Working…", "busy");
+  const slow = setTimeout(() => toast("Still waiting for the daemon…", "busy"), SLOW_MS);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(slow);
+  }
 }
 
 async function confirmed({ question, subject, consequence }, verb, values) {
@@ -103,23 +126,35 @@ async function run(operation, values) {
     const response = await fetch(`/api/${operation}`, {
       method: "POST",
       headers: { "content-type": "application/json", "x-forestay-client": "dashboard" },
-      body: JSON.stringify({ ...values, project: byId("page").dataset.checkout }),
+      body: JSON.stringify({ project: byId("page").dataset.checkout, ...values }),
     });
-    if (response.status === 401) return { error: "You are signed out. Run `forestay open`." };
-    return await response.json();
+    return response.status === 401 ? { error: SIGNED_OUT, tone: "outage" } : await response.json();
   } catch {
-    return { error: "The daemon did not answer. Check the page once it is back, then try again." };
+    return { error: "The daemon did not answer. Once it is back, check whether this was saved.", tone: "outage" };
   }
 }
 
-function unwritten({ context_file_state: state, context_file_notice: notice }) {
-  return ["unwritable", "root_missing"].includes(state) ? notice : "";
+// What the daemon did otherwise than it was asked, or wants the user to know.
+function noticesIn(result, form) {
+  const named = (name) => {
+    const field = fieldsOf(form).find((field) => field.name === name);
+    return field ? labelOf(field) : name;
+  };
+  const unwritten = ["unwritable", "root_missing"].includes(result.context_file_state);
+  return [
+    ...(result.redacted ?? []).map((name) => `${named(name)} held what looks like a secret, which was redacted.`),
+    ...(result.warnings ?? []),
+    ...(result.conflicts ?? []),
+    ...(unwritten ? [result.context_file_notice] : []),
+  ];
 }
 
-// An error stays until it is dismissed or replaced.
-function toast(text, isError = false) {
-  clearTimeout(toastTimer);
-  byId("toast").textContent = text;
-  byId("toast").classList.toggle("error", isError);
-  if (text && !isError) toastTimer = setTimeout(() => toast(""), TOAST_MS);
+// Shows a record that was just saved, turning to the page of its list that holds it.
+async function reveal(id) {
+  if (!byId(id)) {
+    history.replaceState(null, "", `?${new URLSearchParams({ show: id })}`);
+    await render();
+  }
+  byId(id)?.scrollIntoView({ block: "nearest" });
+  byId(id)?.animate({ backgroundColor: ["var(--accent-soft)", "transparent"] }, 1_500);
 }

@@ -1,17 +1,22 @@
 // Keeps the page up to date. A browser allows only six connections to one host, so a stream for
 // each tab would stall the seventh. The tab that holds a lock listens, and tells the others.
 
+import { hasDrafts } from "./drafts.js";
 import { morph } from "./morph.js";
 
 const PAUSE_MS = 250; // Between two renderings, however fast the changes come.
 const RETRY_MS = 500;
 const AGEING_MS = 15_000; // Claims expire and "2 minutes ago" grows old with no event.
 
+const CONNECTION = { live: "Live", lost: "Reconnecting…", "signed-out": "Signed out: run forestay open" };
+
 const page = document.getElementById("page");
 const tabs = new BroadcastChannel("forestay");
 let behind = false;
 let refreshing = false;
 let commits = null;
+let requested = 0;
+let shown = 0;
 
 export async function refresh() {
   behind = true;
@@ -20,8 +25,7 @@ export async function refresh() {
   try {
     while (behind && !document.hidden) {
       behind = false;
-      const reached = await render();
-      showConnection(reached);
+      const reached = (await render()) === "live";
       behind ||= !reached;
       await new Promise((resume) => setTimeout(resume, reached ? PAUSE_MS : RETRY_MS));
     }
@@ -30,7 +34,15 @@ export async function refresh() {
   }
 }
 
-async function render() {
+// Shows the page as it is now, and returns the state of the connection.
+export async function render() {
+  const state = await fetchAndShow();
+  showConnection(state);
+  return state;
+}
+
+async function fetchAndShow() {
+  const turn = ++requested;
   let response, html;
   try {
     response = await fetch(location.href, {
@@ -39,25 +51,42 @@ async function render() {
     });
     html = await response.text();
   } catch {
-    return false;
+    return turn < shown ? "live" : "lost";
   }
-  if (response.status === 401) location.reload();
+  if (turn < shown) return "live"; // A later request has been answered already.
+  if (response.status === 401) {
+    // With text that is not saved, the page stays, and carries on after the next sign-in.
+    if (!hasDrafts()) location.reload();
+    return "signed-out";
+  }
   // What is on the page, half-typed text included, is worth more than a passing fault.
-  if (!response.ok && response.status !== 404) return false;
+  if (!response.ok && response.status !== 404) return "lost";
+  shown = turn;
   const fresh = new DOMParser().parseFromString(html, "text/html");
-  morph(page, fresh.getElementById("page"));
+  keepingFocus(() => morph(page, fresh.getElementById("page")));
   document.title = fresh.title;
-  return true;
+  document.dispatchEvent(new Event("rendered"));
+  return "live";
 }
 
-function showConnection(reached) {
+// An element loses the focus when its row moves, and is made anew when it moves to another list.
+function keepingFocus(change) {
+  const focused = document.activeElement;
+  change();
+  if (document.activeElement === focused) return;
+  const again = focused.isConnected ? focused : document.getElementById(focused.id);
+  again?.closest("form")?.closest("details")?.setAttribute("open", "");
+  again?.focus({ preventScroll: true });
+}
+
+function showConnection(state) {
   const indicator = document.getElementById("connection");
-  const state = reached ? "live" : "lost";
-  if (indicator.dataset.state === state) return;
-  // The listening tab may be hidden, where its timer to retry can be held back for a minute.
-  if (indicator.dataset.state === "lost") tell({ daemonIsBack: true });
+  const before = indicator.dataset.state;
+  if (before === state) return;
   indicator.dataset.state = state;
-  indicator.textContent = reached ? "Live" : "Reconnecting…";
+  indicator.textContent = CONNECTION[state];
+  // The listening tab may be hidden, where its timer to retry can be held back for a minute.
+  if (before && state === "live") tell({ daemonIsBack: true });
 }
 
 function tell(news) {

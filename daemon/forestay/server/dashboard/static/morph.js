@@ -1,12 +1,16 @@
 // Makes an element match a fresh copy with as few changes as possible. Nodes that stay keep what
 // the browser holds for them: focus, scroll position, selection and text that is being typed.
 
+// The server knows neither which folds the reader opened nor which form is being sent.
+const KEPT_ATTRIBUTES = ["open", "aria-busy"];
+
 export function morph(current, fresh) {
   if (current.nodeType !== Node.ELEMENT_NODE) {
     if (current.nodeValue !== fresh.nodeValue) current.nodeValue = fresh.nodeValue;
     return;
   }
   copyAttributes(current, fresh);
+  if ("scripted" in current.dataset) return; // A script fills it, and the server leaves it empty.
 
   const unmatched = new Map();
   for (const node of current.childNodes) {
@@ -46,7 +50,6 @@ function copyAttributes(current, fresh) {
     if (current.getAttribute(name) !== value) current.setAttribute(name, value);
   }
   for (const { name } of [...current.attributes]) {
-    // Whether a fold is open is the reader's choice.
-    if (name !== "open" && !fresh.hasAttribute(name)) current.removeAttribute(name);
+    if (!KEPT_ATTRIBUTES.includes(name) && !fresh.hasAttribute(name)) current.removeAttribute(name);
   }
 }

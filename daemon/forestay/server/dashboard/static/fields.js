@@ -1,0 +1,74 @@
+// Turns a form's fields into an operation's arguments. templates/forms.html makes the fields.
+
+export const fieldsOf = (form) => [...form.querySelectorAll(":is(input, select, textarea)[name]")];
+export const labelOf = (field) => field.dataset.label;
+export const isList = (field) => "list" in field.dataset;
+export const lines = (text) => text.split("\n").filter((line) => line.trim());
+
+// The value that the daemon holds, as of the latest live update.
+export function storedValue(field) {
+  if (!(field instanceof HTMLSelectElement)) return field.defaultValue;
+  return [...field.options].find((option) => option.defaultSelected)?.value ?? "";
+}
+
+export const isChanged = (field) => field.value !== storedValue(field);
+
+export function argumentsOf(form, submitter) {
+  const values = JSON.parse(form.dataset.arguments);
+  if (submitter?.name) values[submitter.name] = submitter.value;
+  const fields = fieldsOf(form);
+  // An edit leaves out what was not touched, so that it cannot undo another editor's change.
+  // Fields such as `forbids.paths` make up one argument, which is sent whole.
+  const argumentOf = (field) => field.name.split(".")[0];
+  const sent = new Set(("edits" in form.dataset ? fields.filter(isChanged) : fields).map(argumentOf));
+  for (const field of fields.filter((field) => sent.has(argumentOf(field)))) {
+    if ("optional" in field.dataset && !field.value.trim()) continue;
+    const [name, part] = field.name.split(".");
+    values[name] = part ? { ...values[name], [part]: valueOf(field) } : valueOf(field);
+  }
+  return values;
+}
+
+function valueOf(field) {
+  if (!isList(field)) return field.value;
+  // A stored entry may hold a line break, so an untouched list is not split again.
+  return isChanged(field) ? lines(field.value) : JSON.parse(field.dataset.list);
+}
+
+// An operation names a bad argument as an agent knows it. A person needs to see the field.
+export function showAtField(form, error) {
+  const [, name, problem] = error.match(/`([\w.]+)[^`]*` (.+?)(?:; `|\. Correct them)/s) ?? [];
+  const field = fieldsOf(form).find((field) => field.name === name && !field.hidden);
+  if (!field) return false;
+  field.setCustomValidity(`${labelOf(field)}: ${problem}.`);
+  field.reportValidity();
+  return true;
+}
+
+// Draws the tick boxes of each open list that is chosen from a <datalist>. Drawing them all on
+// the server would take a box for every pair of milestones.
+export function drawChoices() {
+  for (const box of document.querySelectorAll("details[open] .choices")) {
+    const field = box.previousElementSibling;
+    const options = [...document.getElementById(box.dataset.from).options]
+      .filter((option) => option.value !== box.dataset.except);
+    const drawn = JSON.stringify(options.map((option) => [option.value, option.label]));
+    if (box.drawn !== drawn) box.replaceChildren(...options.map((option) => tickBox(field, option)));
+    box.drawn = drawn;
+    for (const tick of box.querySelectorAll("input")) tick.checked = lines(field.value).includes(tick.value);
+  }
+}
+
+function tickBox(field, { value, label }) {
+  const tick = Object.assign(document.createElement("input"), { type: "checkbox", value });
+  tick.addEventListener("change", () => {
+    const others = lines(field.value).filter((line) => line !== value);
+    field.value = [...others, ...(tick.checked ? [value] : [])].join("\n");
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  const row = document.createElement("label");
+  row.append(tick, label);
+  return row;
+}
+
+document.addEventListener("toggle", drawChoices, true);
