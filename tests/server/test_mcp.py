@@ -1,4 +1,5 @@
 import json
+import sqlite3
 from urllib.parse import quote
 
 import pytest
@@ -6,6 +7,7 @@ from mcp import Client, MCPError, types
 from mcp.client.sse import sse_client
 
 from forestay.base.text import compact_json
+from forestay.features.plan.store import boundaries
 from forestay.server import catalog
 from tests.harness.daemons import result_of
 
@@ -19,7 +21,7 @@ async def post(app, method, params=None, *, query="", revision="2025-06-18", hea
     async with app.http(fields | {"content-type": "application/json"} | (headers or {})) as http:
         reply = await http.post(f"/mcp{query}", content=body)
     assert "mcp-session-id" not in reply.headers
-    return reply.json()["result"]
+    return reply.json().get("result") or reply.json()["error"]
 
 
 @pytest.mark.parametrize("revision", ["2025-03-26", "2025-06-18", "2025-11-25"])
@@ -117,8 +119,6 @@ async def test_lists_and_objects_may_come_as_json_text_but_text_stays_text(app, 
         ("append_scratchpad", NOTE | {"content": "é" * 32769}, "invalid", "limit of 64 KiB"),
         ("append_scratchpad", NOTE | {"project": 7}, "invalid", "`project` must be text"),
         ("context_prune", {"budget_tokens": True}, "invalid", "should be a number"),
-        ("append_scratchpd", NOTE, "unknown_tool", "Did you mean `append_scratchpad`?"),
-        ("forget", {"id": "x"}, "unknown_tool", "There is no tool `forget`"),
     ],
 )
 async def test_bad_input_names_its_cause_and_stores_nothing(
@@ -173,3 +173,35 @@ async def test_prompts_name_real_tools_and_carry_their_argument(app):
     assert "initialize_master_plan" in text
     assert "forbids" in text
     assert text.endswith("Goal: A blog")
+
+
+async def test_an_unknown_tool_is_a_protocol_error_that_suggests_one(app):
+    for name, cause in [
+        ("append_scratchpd", "Did you mean `append_scratchpad`?"),
+        ("forget", "no tool"),
+    ]:
+        error = await post(app, "tools/call", {"name": name})
+        assert (error["code"], cause in error["message"]) == (-32602, True)
+
+
+async def test_an_unknown_resource_has_the_code_of_the_clients_revision(app):
+    assert (await post(app, "resources/read", {"uri": "master-plan://x"}))["code"] == -32002
+    async with app.mcp() as client:
+        with pytest.raises(MCPError) as refused:
+            await client.read_resource("master-plan://x")
+    assert refused.value.code == -32602
+
+
+async def test_a_failure_to_read_a_resource_is_an_internal_error(app, repo, monkeypatch):
+    def fail(*_):
+        raise sqlite3.OperationalError
+
+    monkeypatch.setattr(boundaries, "constraints", fail)
+    resource = {"uri": "master-plan://constraints"}
+    assert (await post(app, "resources/read", resource, query=f"?project={repo}"))["code"] == -32603
+    assert (await post(app, "resources/read", resource, query="?project=gone"))["code"] == -32602
+
+
+@pytest.mark.parametrize("listed", ["tools", "resources", "resources/templates", "prompts"])
+async def test_a_cursor_that_no_list_gave_is_refused(app, listed):
+    assert (await post(app, f"{listed}/list", {"cursor": "page-2"}))["code"] == -32602

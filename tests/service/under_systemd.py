@@ -232,3 +232,30 @@ def test_commands_for_another_home_leave_the_service_alone(user):
     user.forestay("service", "install", env=environ)
     assert main_pid(user) == lock_holder(other)
     assert not Supervisor.file(user.home).exists(), "or its editors would start the wrong daemon"
+
+
+def test_the_unit_is_not_restarted_while_another_daemon_runs(user, project):
+    user.forestay("service", "install")
+    user.forestay("service", "stop")
+    Supervisor.file(user.home).unlink()
+    add_rule_by_bridge(user, project, "Use tabs")
+    user.run("systemctl", "--user", "start", "forestay.service", check=False)
+    wait_until(lambda: user.unit("ActiveState") in ("failed", "inactive"))
+    assert user.unit("NRestarts") == "0"
+    user.forestay("service", "stop")
+
+
+def test_the_unit_goes_where_the_manager_looks_whatever_the_shell_says(user):
+    shell = user.environ | {"XDG_CONFIG_HOME": str(user.folder / "elsewhere")}
+    user.forestay("service", "install", env=shell)
+    assert user.unit("ActiveState") == "active"
+    assert (user.folder / ".config/systemd/user/forestay.service").exists()
+
+
+def test_it_starts_from_a_folder_with_a_quote_in_its_name(user):
+    link = user.folder / "o'brien"
+    link.symlink_to(user.folder / "venv")
+    user.run(link / "bin/python", "-m", "forestay", "service", "install")
+    assert "o'brien" in user.unit("ExecStart")
+    assert (user.unit("ActiveState"), health()["status"]) == ("active", "ok")
+    assert doctor(user)["service"]["status"] == "ok"

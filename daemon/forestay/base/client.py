@@ -7,16 +7,14 @@ and no proxy applies. HTTP is spoken by hand because `http.client` doubles a com
 import json
 import os
 import socket
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
-
-_LONGEST_SOCKET_PATH = 100
+from forestay.base.platform import socket_address
 
 
 class NotRunning(ForestayError):  # noqa: N818 - reads as the state that it reports
@@ -34,19 +32,6 @@ class Reply(NamedTuple):
     status: int
     headers: dict[str, str]
     body: bytes
-
-
-@contextmanager
-def socket_address(path: Path) -> Iterator[str]:
-    """A name for the socket that fits the kernel's limit, however deep the home is."""
-    if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH or not os.path.isdir("/proc/self/fd"):
-        yield str(path)
-        return
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        yield f"/proc/self/fd/{folder}/{path.name}"
-    finally:
-        os.close(folder)
 
 
 def request(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forestay.base.errors import ForestayError
+from forestay.base.platform import flush_to_drive
 
 
 def write_atomically(
@@ -24,7 +25,7 @@ def write_atomically(
             os.fchmod(file.fileno(), mode)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
-            os.fsync(file.fileno())
+            flush_to_drive(file.fileno())
         if before_replace:
             before_replace()
         os.replace(draft, path)

@@ -1,10 +1,11 @@
 """Where Forestay keeps its files."""
 
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+from forestay.base import platform
 
 
 class Home(NamedTuple):
@@ -17,7 +18,7 @@ class Home(NamedTuple):
             folder = Path(chosen).expanduser().absolute()
             return cls(folder, folder)
         user = Path(environ.get("HOME") or Path.home())
-        if sys.platform == "darwin":
+        if platform.is_macos():
             folder = user / "Library/Application Support/forestay"
             return cls(folder, folder)
 
@@ -75,3 +76,8 @@ class Home(NamedTuple):
     @property
     def log_file(self) -> Path:
         return self.state / "daemon.log"
+
+    @property
+    def start_log(self) -> Path:
+        """The standard error of a daemon that was started on demand or by launchd."""
+        return self.state / "start.log"

@@ -8,7 +8,7 @@ from typing import Any
 
 from forestay import __version__
 from forestay.agents.hooks.spool import Spool
-from forestay.base import client
+from forestay.base import client, sqlite_version
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.settings import Settings, load_settings
@@ -33,6 +33,8 @@ def diagnose(home: Home) -> Iterator[Finding]:
         settings = None
         yield failure("settings", error.message, "Correct the setting, or remove it.")
     yield from _exposed_files(home)
+    if problem := sqlite_version.problem():
+        yield failure("sqlite", problem, sqlite_version.REPAIR)
 
     port = settings.port if settings else None
     try:
@@ -72,7 +74,7 @@ def _absent_daemon(home: Home, port: int | None) -> Iterator[Finding]:
     if port and not is_free(port):
         repair = "Run `forestay setup`, which picks and records another."
         yield failure("port", f"Another program holds port {port}.", repair)
-    if damage := _damage_at_rest(home):
+    if not sqlite_version.problem() and (damage := _damage_at_rest(home)):
         repair = "Run `forestay service start`, which prints how to go back to a backup."
         yield failure("database", f"{home.database} is damaged: {damage}", repair)
     if waiting := len(Spool(home).waiting()):

@@ -25,6 +25,7 @@ def copy_database(home: Home, target: Path) -> None:
             closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as source,
             closing(sqlite3.connect(draft)) as copy,
         ):
+            copy.execute("PRAGMA fullfsync = ON")
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
             check_integrity(copy)

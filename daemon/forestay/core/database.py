@@ -41,7 +41,9 @@ def connect(path: Path, *, read_only: bool = False) -> sqlite3.Connection:
         # Any write empties a reader's cache, so a large one only holds memory.
         connection.execute("PRAGMA cache_size = -512")
     else:
+        # On macOS a commit reaches the drive only with `fullfsync`. Elsewhere that does nothing.
         connection.executescript("""
+            PRAGMA fullfsync = ON;
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = FULL;
             PRAGMA foreign_keys = ON;

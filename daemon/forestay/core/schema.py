@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from forestay import __version__
+from forestay.base import sqlite_version
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.core import faults
@@ -22,6 +23,8 @@ def migrations() -> dict[int, Path]:
 
 def prepare_database(home: Home, now: float, backups_kept: int) -> None:
     """Check, back up and migrate the database. A damaged or newer file is left as it is."""
+    if problem := sqlite_version.problem():
+        raise ForestayError("old_sqlite", f"{problem} {sqlite_version.REPAIR}")
     try:
         version = _checked_version(home)
         if version == max(migrations()):

@@ -106,11 +106,6 @@ def _start_pid(home: Home) -> Path:
     return home.state / "start.pid"
 
 
-def _start_log(home: Home) -> Path:
-    """What the latest daemon that was started on demand wrote to its standard error."""
-    return home.state / "start.log"
-
-
 def _is_fit(home: Home, report: dict[str, Any] | None, port: int | None) -> bool:
     if report is None or (port and running_port(home) != port):
         return False
@@ -166,7 +161,7 @@ def _start(home: Home, *, replacing: bool) -> None:
     _run_daemon(home)
     # It also ends if another, started by hand at the same moment, took the lock first.
     if not await_health(home):
-        said = _start_log(home).read_text(errors="replace")
+        said = home.start_log.read_text(errors="replace")
         refusal = re.search(r"^Error: (.*\S)", said, re.MULTILINE | re.DOTALL)
         reason = refusal[1] if refusal else "Run `forestay serve` to see why."
         raise ForestayError("unavailable", f"The Forestay daemon did not start. {reason}")
@@ -175,7 +170,7 @@ def _start(home: Home, *, replacing: bool) -> None:
 def _run_daemon(home: Home) -> None:
     """Start one, and return when it answers or has ended."""
     command = [*own_interpreter(), "-m", "forestay", "serve", "--log-file", str(home.log_file)]
-    log = os.open(_start_log(home), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    log = os.open(home.start_log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     # The daemon is no child of ours, so we learn of its end from a pipe that only it holds open.
     ended, alive = os.pipe()
     with open(ended, "rb"):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
+from forestay.base.platform import has_wildcard_listener
 from forestay.base.settings import Settings, load_settings
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import running_port
@@ -48,6 +49,8 @@ def choose_port(home: Home) -> PortChoice:
 
 def is_free(port: int) -> bool:
     """Found by binding, so that nothing is sent to whoever has it."""
+    if has_wildcard_listener(port):
+        return False
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:

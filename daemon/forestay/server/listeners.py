@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from forestay.base.client import socket_address
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
+from forestay.base.platform import has_wildcard_listener, socket_address
 
 _BACKLOG = 1024
 
@@ -71,6 +71,8 @@ def _only_instance(home: Home) -> Iterator[None]:
 def _bind_port(tcp: socket.socket, port: int) -> None:
     tcp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
+        if has_wildcard_listener(port):
+            raise OSError(errno.EADDRINUSE, "in use on every address")
         tcp.bind(("127.0.0.1", port))
         tcp.listen(_BACKLOG)
     except OSError as error:

@@ -16,6 +16,7 @@ import uvloop
 
 from forestay import __version__
 from forestay.base.home import Home
+from forestay.base.platform import raise_open_file_limit
 from forestay.base.settings import Settings
 from forestay.core.clock import Clock
 from forestay.core.schema import prepare_database
@@ -29,6 +30,7 @@ _LONGEST_SHUTDOWN_SECONDS = 1.8
 
 def serve(home: Home, settings: Settings, listeners: Listeners, log_file: Path | None) -> None:
     clock = Clock()
+    raise_open_file_limit()
     # A call hands the interpreter over a dozen times. Beside a long prune, each would wait 5 ms.
     sys.setswitchinterval(0.0005)
     # Imports make little garbage, and collecting it takes a tenth of the start.

@@ -2,19 +2,22 @@
 
 import json
 import os
+import select
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class FakeModel(ThreadingHTTPServer):
-    """Answers with each of `replies` in turn: the model's text, raw bytes, or an HTTP status."""
+    """Answers with each of `replies` in turn: the model's text, raw bytes, an HTTP status,
+    or a status with a body."""
 
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies = ['{"verdict": "aligned", "reason": "It is planned."}']
         self.requests = []
+        self.hung_up = []
         self.may_answer = threading.Event()
         self.may_answer.set()
 
@@ -30,13 +33,17 @@ class _Handler(BaseHTTPRequestHandler):
             body | {"path": self.path, "key": self.headers["authorization"]}
         )
         self.server.may_answer.wait()
+        # A client that has hung up leaves its socket readable.
+        self.server.hung_up.append(bool(select.select([self.connection], [], [], 0)[0]))
         replies = self.server.replies
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
         if isinstance(reply, str):
             reply = json.dumps({"choices": [{"message": {"content": reply}}]}).encode()
-        self.send_response(reply if isinstance(reply, int) else 200)
+        if not isinstance(reply, tuple):
+            reply = (reply, b"") if isinstance(reply, int) else (200, reply)
+        self.send_response(reply[0])
         self.end_headers()
-        self.wfile.write(b"" if isinstance(reply, int) else reply)
+        self.wfile.write(reply[1])
 
     def log_message(self, *_):
         pass

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from tests.features.alignment import fake_model
-from tests.features.plan.samples import TIDES, decide, make_plan, plan_in
+from tests.features.plan.samples import TIDES, add_rule, decide, make_plan, plan_in
 from tests.harness.daemons import FORESTAY, free_port
 from tests.harness.waiting import eventually, wait_until
 
@@ -37,6 +37,10 @@ def check(app, repo, task="Draw the curve in a canvas"):
     return app.call("check_alignment", repo, currentTask=task)
 
 
+def completion(finish_reason, **message):
+    return json.dumps({"choices": [{"message": message, "finish_reason": finish_reason}]}).encode()
+
+
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -49,6 +53,8 @@ def server_command(port, starts):
 async def test_the_verdict_is_found_among_reasoning_fences_and_prose(app, repo, model):
     for reply in [
         CONFLICT,
+        completion("stop", content="", reasoning_content=CONFLICT),
+        completion("stop", content=CONFLICT, reasoning_content='{"verdict": "aligned"}'),
         f"Here you go:\n```json\n{CONFLICT}\n```\nAny {{more}}?",
         f'<think>Perhaps {{"verdict": "aligned"}}.</think>{CONFLICT}',
         f'Perhaps {{"verdict": "aligned"}}.</think>\n{CONFLICT}',
@@ -84,6 +90,13 @@ async def test_the_heuristic_answers_for_a_model_that_fails_and_says_why(app, re
         (b"<html>", "chat completion"),
         (b" " * 2**21, "more than 1 MiB"),
         (500, "HTTP 500"),
+        (503, "still loading"),
+        ((400, b'{"error": {"type": "exceed_context_size_error"}}'), "raise its context size"),
+        (
+            completion("length", content="", reasoning='Say {"verdict": "aligned"}?'),
+            "out of tokens",
+        ),
+        (completion("length", content='{"reason": "It'), "out of tokens"),
         (401, "llm_api_key"),
     ]:
         model.replies = [reply]
@@ -136,6 +149,34 @@ async def test_a_server_that_refuses_a_schema_is_asked_without_one(app, repo, mo
     model.replies.insert(0, 400)
     assert (await check(app, repo))["method"] == "llm"
     assert ["response_format" in each for each in model.requests] == [True, False]
+
+
+async def test_a_model_is_asked_not_to_think_unless_its_server_refuses_that(app, repo, model):
+    model.replies.insert(0, (400, b'{"error": "Unsupported parameter: reasoning_effort"}'))
+    assert (await check(app, repo))["method"] == "llm"
+    sent = [(each.get("reasoning_effort"), "response_format" in each) for each in model.requests]
+    assert sent == [("none", True), (None, True)]
+
+
+async def test_one_late_request_stays_open_so_that_the_model_goes_on_loading(app, repo, model):
+    model.may_answer.clear()
+    app.configure(llm_timeout=2)
+    for _ in range(2):
+        assert (await check(app, repo))["method"] == "heuristic"
+    await app.call("read_rules", repo)
+    model.may_answer.set()
+    await eventually(lambda: len(model.hung_up) == 2)
+    assert sorted(model.hung_up) == [False, True]
+
+
+@pytest.mark.parametrize("word", ["lengthy ", "冗長な"])
+async def test_the_whole_prompt_fits_a_small_context(app, repo, model, word):
+    for number in range(28):
+        await add_rule(app, repo, f"Rule {number} {word * 200}", rationale=word * 50)
+    await check(app, repo, f"Draw {word * 2000}")
+    system, user = (message["content"] for message in model.requests[0]["messages"])
+    assert len((system + user).encode()) < 11_000
+    assert "30. Rule 27" in user and "Proposed task: Draw" in user
 
 
 async def test_a_conflict_that_the_model_overlooks_is_still_shown(app, repo, model):

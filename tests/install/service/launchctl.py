@@ -38,8 +38,7 @@ if verb == "bootstrap":
         busy.unlink(missing_ok=True)
         print("Bootstrap failed: 5: Input/output error", file=sys.stderr)
         sys.exit(5)
-    loaded.write_bytes(Path(arguments[1]).read_bytes())
-    start()
+    loaded.write_bytes(Path(arguments[1]).read_bytes())  # launchd may leave the job stopped.
 elif verb in ("enable", "print-disabled") or arguments == [f"gui/{os.getuid()}"]:
     pass
 elif not loaded.exists():

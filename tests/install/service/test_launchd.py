@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from forestay.base.home import Home
 from forestay.edge.holder import lock_holder, stop_daemon
 from forestay.edge.launch import ensure_daemon, health
 from forestay.install.service.checks import diagnose
 from forestay.install.service.launchd import LABEL, Launchd
+from tests.harness.daemons import run_cli
 
 DOMAIN = f"gui/{os.getuid()}"
 TARGET = f"{DOMAIN}/{LABEL}"
@@ -42,7 +44,7 @@ def test_the_agent_from_install_to_uninstall(home, changes):
     assert service.available()
 
     assert service.install()
-    assert changes() == [f"bootout {TARGET}", f"enable {TARGET}", bootstrap]
+    assert changes() == [f"bootout {TARGET}", f"enable {TARGET}", bootstrap, f"kickstart {TARGET}"]
     assert (first := service.pid()) == lock_holder(home) is not None
     assert [finding.status for finding in diagnose(service)] == ["ok"]
 
@@ -58,7 +60,7 @@ def test_the_agent_from_install_to_uninstall(home, changes):
     assert [finding.status for finding in diagnose(service)] == ["failure"]
 
     service.start()
-    assert changes()[-2:] == [bootstrap, bootstrap], "launchd is busy just after a bootout"
+    assert changes()[-3:-1] == [bootstrap, bootstrap], "launchd is busy just after a bootout"
 
     stop_daemon(home)
     ensure_daemon(home)
@@ -70,3 +72,22 @@ def test_the_agent_from_install_to_uninstall(home, changes):
     assert not service.path.exists()
     assert home.database.exists()
     assert not service.uninstall()
+
+
+def test_a_folder_that_macos_protects_gets_a_warning(home, monkeypatch):
+    inside = Path.home() / "Documents/forestay"
+    monkeypatch.setattr("sys.platform", "linux")
+    assert Launchd(Home(inside, inside)).warnings() == []
+    monkeypatch.setattr("sys.platform", "darwin")
+    (said,) = Launchd(Home(inside, inside)).warnings()
+    assert f"{Path.home()}/Documents, which macOS may refuse" in said
+    assert Launchd(home).warnings() == []
+
+
+def test_logs_show_why_python_could_not_start_and_that_file_stays_small(home):
+    home.create()
+    home.start_log.write_text("PermissionError: pyvenv.cfg\n" * 50_000)
+    assert run_cli("service", "logs").stderr.count("PermissionError") == 20
+    home.config_file.write_text("not TOML")
+    assert run_cli("serve", "--service", check=False).returncode == 78
+    assert home.start_log.read_text() == ""

@@ -65,7 +65,7 @@ def test_systemd_finds_no_fault_in_the_unit(tmp_path):
     assert "forestay" not in verdict.stdout + verdict.stderr
 
 
-def test_launchd_restarts_only_a_failure_and_keeps_no_log_of_its_own(home):
+def test_launchd_restarts_only_a_failure_and_keeps_standard_error(home):
     agent = plistlib.loads(Launchd(home).render().encode())
     assert (agent["RunAtLoad"], agent["KeepAlive"]) == (True, {"SuccessfulExit": False})
     assert agent["ProgramArguments"][-4:] == [
@@ -74,4 +74,13 @@ def test_launchd_restarts_only_a_failure_and_keeps_no_log_of_its_own(home):
         "--log-file",
         str(home.log_file),
     ]
-    assert not {"StandardOutPath", "StandardErrorPath"} & set(agent)
+    assert agent["StandardErrorPath"] == str(home.start_log)
+
+
+def test_a_python_whose_path_has_a_quote_is_started_through_env(home):
+    service = Systemd(home)
+    service.program = Program.serving(home, ["/home/o'brien/$x/python", "-m", "forestay"])
+    service.path.parent.mkdir(parents=True)
+    service.path.write_text(service.render())
+    assert """ExecStart=/usr/bin/env "/home/o'brien/$$x/python" -m""" in service.render()
+    assert service.installed_program() == service.program

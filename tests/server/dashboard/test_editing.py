@@ -69,8 +69,9 @@ async def test_parts_are_reordered_and_retired_by_keyboard(app, page, repo):
     await button(row, "Move down").focus()
     for order in ([[b, a], [c, d]], [[b], [a, c, d]], [[b], [c, a, d]]):
         await page.keyboard.press("Enter")
-        place = page.locator(".phase").nth(a in order[1]).locator(".milestone")
-        await expect(place.nth(order[a in order[1]].index(a))).to_have_id(a)
+        at = int(a in order[1])
+        rows = page.locator(".phase").nth(at).locator(".milestone")
+        await expect(rows.nth(order[at].index(a))).to_have_id(a)
         await expect(button(row, "Move down")).to_be_focused()
         await expect(page.locator("[aria-busy]")).to_have_count(0)
         phases = (await plan_in(app, repo)).phases

@@ -1,11 +1,10 @@
 import json
 import os
-import sys
 import webbrowser
 
 import click
 
-from forestay.base import client
+from forestay.base import client, platform
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.cli.common import call
@@ -33,6 +32,6 @@ def command(only_print: bool) -> None:
 
 def _has_desktop() -> bool:
     """Tell whether there is a desktop. Without one, `webbrowser` would start a text browser."""
-    return sys.platform == "darwin" or any(
+    return platform.is_macos() or any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     )

@@ -12,7 +12,10 @@ from forestay.base.text import compact_json, iso_time
 from forestay.server.listeners import open_listeners
 
 # What a service manager should not restart. 78 is EX_CONFIG, which the systemd unit names.
-_SERVICE_EXIT_CODES = {"already_running": 0, "config": 78, "newer_database": 78, "damaged": 78}
+_SERVICE_EXIT_CODES = {"already_running": 0} | dict.fromkeys(
+    ("config", "newer_database", "damaged", "old_sqlite"), 78
+)
+_LARGEST_START_LOG = 2**20
 
 
 @click.command("serve")
@@ -21,6 +24,8 @@ _SERVICE_EXIT_CODES = {"already_running": 0, "config": 78, "newer_database": 78,
 @click.option("--service", is_flag=True, help="Use the exit codes that the units expect.")
 def command(port: int | None, log_file: Path | None, service: bool) -> None:
     """Run the daemon in the foreground."""
+    if service:
+        _empty_if_large(Home.find().start_log)
     try:
         _serve(port, log_file)
     except ForestayError as error:
@@ -30,6 +35,13 @@ def command(port: int | None, log_file: Path | None, service: bool) -> None:
             raise
         click.echo(error.message, err=True)
         raise SystemExit(_SERVICE_EXIT_CODES[error.code]) from None
+
+
+def _empty_if_large(start_log: Path) -> None:
+    """Bound the file to which launchd appends our standard error, since launchd never does."""
+    with suppress(OSError):
+        if start_log.stat().st_size > _LARGEST_START_LOG:
+            start_log.write_bytes(b"")
 
 
 def _note_in_log(log_file: Path, error: ForestayError) -> None:

@@ -6,11 +6,11 @@ import click
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.settings import load_settings
-from forestay.cli.common import json_option, print_json, printable
+from forestay.cli.common import json_option, print_json, printable, warn
 from forestay.edge.holder import lock_holder, stop_daemon
 from forestay.edge.launch import ensure_daemon, health
 from forestay.install.service import NO_SERVICE_MANAGER, Service, find_service, platform_service
-from forestay.install.service.logs import last_lines
+from forestay.install.service.logs import last_lines, last_start_errors
 
 
 @click.group("service")
@@ -26,6 +26,7 @@ def install() -> None:
         raise ForestayError(
             "no_service_manager", f"{NO_SERVICE_MANAGER} `forestay service start` starts it now."
         )
+    warn(service.warnings())
     done = "Installed" if service.install() else "Already installed:"
     click.echo(f"{done} {service.path}. The daemon is running, and starts at login.")
 
@@ -85,6 +86,8 @@ def logs(lines: int, follow: bool) -> None:
     home = Home.find()
     for line in last_lines(home, lines):
         click.echo(printable(line))
+    if said := last_start_errors(home):
+        click.echo(f"Standard error, from {home.start_log}:\n{printable(said)}", err=True)
     if follow:
         os.execvp("tail", ["tail", "-n", "0", "-F", str(home.log_file)])
     if not home.log_file.exists():

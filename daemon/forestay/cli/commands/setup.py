@@ -8,6 +8,7 @@ from forestay.agents.known import EDITORS, HOOKED
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.token import ensure_token
+from forestay.cli.common import warn
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import ensure_daemon
 from forestay.install.connections import Report, connect
@@ -98,6 +99,7 @@ def _connect(editor: EditorSetup, daemon: Daemon, receipt: Receipt, report: Repo
 
 def _install_service(home: Home, dry_run: bool) -> None:
     service = find_service(home)
+    warn(service.warnings() if service else [])
     if service is None:
         click.echo(NO_SERVICE_MANAGER)
     elif dry_run:

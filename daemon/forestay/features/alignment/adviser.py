@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from forestay.base.text import compact_json, shorten
+from forestay.base.text import compact_json
 from forestay.core.runtime import Runtime
 from forestay.features.alignment import heuristic
 from forestay.features.alignment.llm import prompts
@@ -19,7 +19,6 @@ from forestay.features.alignment.similarity import gist_of
 from forestay.guards.model import Boundary
 
 _MAX_BOUNDARIES = 30
-_MAX_CONTEXT_LENGTH = 8000
 # The rest of llm_timeout is for giving the fallback answer.
 _MODEL_SHARE = 0.95
 
@@ -61,7 +60,7 @@ class Adviser:
         settings = self._runtime.settings
         if not settings.llm_url:
             return DraftAdvice()
-        facts = shorten(compact_json(context), _MAX_CONTEXT_LENGTH)
+        facts = prompts.facts(compact_json(context))
         try:
             seconds = _MODEL_SHARE * settings.llm_timeout
             draft = await ask(self._runtime, prompts.DRAFT, facts, Draft, seconds)

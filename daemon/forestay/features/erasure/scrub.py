@@ -139,6 +139,7 @@ def _scrub_backup(runtime: Runtime, backup: Path, forgotten: list[store.PendingS
         copy.row_factory = sqlite3.Row
         if schema.schema_version(copy) != max(schema.migrations()):
             return False
+        copy.execute("PRAGMA fullfsync = ON")
         copy.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN IMMEDIATE")
         for item in forgotten:
             for checkout in checkouts_of(copy, item.project_id)[:1]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forestay.base import roots
+from forestay.base.platform import may_run_git
 
 _COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _BRANCHES = "refs/heads/"
@@ -46,6 +47,8 @@ def _read(path: Path) -> str:
 
 def ask_git(root: Path, *arguments: str) -> str | None:
     """Run git and return its output, or None if git is missing, slow or has no answer."""
+    if not may_run_git():
+        return None
     command = ["git", "--no-optional-locks", "-C", str(root), *arguments]
     try:
         answer = subprocess.run(command, capture_output=True, timeout=1, check=True)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from importlib.resources import files
@@ -12,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 from forestay.agents.editor import Editor
 from forestay.agents.hooks.installation import hook_command
 from forestay.agents.own_tools import DESTRUCTIVE_TOOLS
+from forestay.base import platform
 from forestay.base.home import Home
 from forestay.install.commands import bridge_command, headers_command
 from forestay.install.files.edits import Entry, Target
@@ -106,7 +106,7 @@ class EditorSetup(ABC):
     @property
     def desktop_settings(self) -> Path:
         """The folder in which desktop applications keep their settings."""
-        if sys.platform == "darwin":
+        if platform.is_macos():
             return self.user / "Library/Application Support"
         return self.moved("XDG_CONFIG_HOME", self.user / ".config")
 

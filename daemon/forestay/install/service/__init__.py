@@ -1,7 +1,6 @@
 """The daemon as a service of the user's login: systemd on Linux, launchd on macOS."""
 
-import sys
-
+from forestay.base import platform
 from forestay.base.home import Home
 from forestay.install.service.launchd import Launchd
 from forestay.install.service.lifecycle import Service
@@ -17,7 +16,7 @@ NO_SERVICE_MANAGER = (
 
 def platform_service(home: Home) -> Service:
     """This system's kind of service, whether or not its manager is running."""
-    return Launchd(home) if sys.platform == "darwin" else Systemd(home)
+    return Launchd(home) if platform.is_macos() else Systemd(home)
 
 
 def find_service(home: Home) -> Service | None:

@@ -42,6 +42,8 @@ def _program_fault(program: Program) -> str | None:
 
 
 def _supervision_problems(service: Service) -> Iterator[Finding]:
+    if service.pid() is None:
+        yield from (warning("service", "It may be unable to start.", w) for w in service.warnings())
     if other := service.other_home():
         detail = f"It serves {other.state}, not {service.home.state}."
         yield warning("service", detail, f"To move it here: {_REINSTALL}")

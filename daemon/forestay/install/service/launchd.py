@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from forestay.base.home import Home
+from forestay.base.platform import protected_folder
 from forestay.edge.launch import await_health
 from forestay.edge.supervisor import ask_manager
 from forestay.install.service.lifecycle import Program, Service, require
@@ -20,11 +21,12 @@ _BOOTSTRAP_ATTEMPTS = 20
 
 
 def render_plist(program: Program) -> str:
-    # No StandardErrorPath: launchd would never rotate it. The daemon rotates its own log.
     agent = {
         "Label": LABEL,
         "ProgramArguments": program.command,
         "EnvironmentVariables": program.environ,
+        # The daemon keeps its own log. This one says why Python could not even start it.
+        "StandardErrorPath": str(program.home.start_log),
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": _THROTTLE_SECONDS,
@@ -51,6 +53,15 @@ class Launchd(Service):
 
     def render(self) -> str:
         return render_plist(self.program.checked())
+
+    def warnings(self) -> list[str]:
+        folder = protected_folder([self.program.command[0], __file__, self.home.state])
+        if folder is None:
+            return []
+        return [
+            f"Forestay or its state lies in {folder}, which macOS may refuse to a launch agent. "
+            f"Move it out of there, or give {self.program.command[0]} Full Disk Access."
+        ]
 
     def installed_program(self) -> Program | None:
         try:
@@ -79,6 +90,8 @@ class Launchd(Service):
                 break
             time.sleep(0.5)
         require(answer)
+        # In spite of RunAtLoad, launchd sometimes leaves the job stopped.
+        ask_manager(["launchctl", "kickstart", self._target])
         if not self._await_ready():
             raise self._did_not_start()
 

@@ -29,6 +29,10 @@ class Program(NamedTuple):
         command = [*forestay, "serve", "--service", "--log-file", str(home.log_file)]
         return cls(command, home.environ())
 
+    @property
+    def home(self) -> Home:
+        return Home.find({"HOME": str(Path.home()), **self.environ})
+
     def checked(self) -> "Program":
         for word in (*self.command, *self.environ.values()):
             if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", word):
@@ -86,11 +90,15 @@ class Service(ABC):
     def installed(self) -> bool:
         return self.path.exists()
 
+    def warnings(self) -> list[str]:
+        """Say what may keep the manager from starting this install."""
+        return []
+
     def other_home(self) -> Home | None:
         """A user has one unit, and it may have been installed with another FORESTAY_HOME."""
         if (program := self.installed_program()) is None:
             return None
-        served = Home.find({"HOME": str(Path.home()), **program.environ})
+        served = program.home
         return None if served.state.resolve() == self.home.state.resolve() else served
 
     def install(self) -> bool:

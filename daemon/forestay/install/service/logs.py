@@ -14,6 +14,15 @@ def last_lines(home: Home, count: int) -> list[str]:
     return lines[-count:] if count else []
 
 
+def last_start_errors(home: Home) -> str:
+    """Give the end of the daemon's standard error, unless its own log has been written since."""
+    with suppress(OSError):
+        logged_at = home.log_file.stat().st_mtime if home.log_file.exists() else 0
+        if home.start_log.stat().st_mtime > logged_at:
+            return "\n".join(home.start_log.read_text("utf-8", "replace").splitlines()[-20:])
+    return ""
+
+
 def last_refusal(home: Home) -> str | None:
     """Why the daemon did not start, if that is the last thing that happened."""
     try:

@@ -1,8 +1,10 @@
 """The systemd user unit."""
 
 import os
+import pwd
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 from forestay.base.errors import ForestayError
@@ -12,6 +14,8 @@ from forestay.edge.supervisor import ask_manager
 from forestay.install.service.lifecycle import Program, Service, require
 
 UNIT = "forestay.service"
+
+_ENV = "/usr/bin/env"
 
 _TEMPLATE = """\
 [Unit]
@@ -25,8 +29,9 @@ ExecStart={command}
 Environment={environ}
 Restart=on-failure
 RestartSec=1
-# A restart cannot mend a bad config.toml, or a database that is damaged or too new.
-RestartPreventExitStatus=78
+# 0: another daemon is running, which systemd would count as a failure to start.
+# 78: a bad config.toml, an old SQLite, or a database that is damaged or too new.
+RestartPreventExitStatus=0 78
 # The first start after an upgrade backs up and migrates the database.
 TimeoutStartSec=120
 TimeoutStopSec=5
@@ -41,6 +46,12 @@ WantedBy=default.target
 
 def render_unit(program: Program) -> str:
     executable, *arguments = program.command
+    if re.search(r"""["'\\]""", executable):  # systemd refuses these in a command's first word.
+        if "=" in executable:
+            raise ForestayError(
+                "service", f"A unit cannot run {executable!r}. Use a folder with a plainer name."
+            )
+        executable, arguments = _ENV, program.command
     # systemd expands $NAME in a command's arguments, but not in its first word.
     words = [executable, *(argument.replace("$", "$$") for argument in arguments)]
     return _TEMPLATE.format(
@@ -66,14 +77,30 @@ def _systemctl(*arguments: str) -> list[str]:
     return ["systemctl", "--user", *arguments]
 
 
+def _unit_folder() -> Path:
+    """Find where the manager looks for units. It does not see the shell's XDG_CONFIG_HOME."""
+    if _is_login_home():
+        shown = ask_manager(_systemctl("show", "--property=UnitPath", "--value")).stdout
+        # The list starts with `user.control`, which lies beside the folder for the user's units.
+        if first := re.match(r'("?)(/.*?/systemd/user)\.control\b', shown):
+            return Path(re.sub(r"\\(.)", r"\1", first[2]) if first[1] else first[2])
+    config = os.environ.get("XDG_CONFIG_HOME", "")
+    return (Path(config) if os.path.isabs(config) else Path.home() / ".config") / "systemd/user"
+
+
+def _is_login_home() -> bool:
+    """Tell whether HOME is the user's own. Under another, the real one must not be written to."""
+    with suppress(KeyError, OSError):
+        return Path.home().samefile(pwd.getpwuid(os.getuid()).pw_dir)
+    return False
+
+
 class Systemd(Service):
     manager = "systemd"
 
     def __init__(self, home: Home) -> None:
         super().__init__(home)
-        config = os.environ.get("XDG_CONFIG_HOME", "")
-        folder = Path(config) if os.path.isabs(config) else Path.home() / ".config"
-        self.path = folder / "systemd/user" / UNIT
+        self.path = _unit_folder() / UNIT
 
     def available(self) -> bool:
         return ask_manager(_systemctl("show-environment")).returncode == 0
@@ -88,7 +115,9 @@ class Systemd(Service):
             environ = dict(word.split("=", 1) for word in _words(unit, "Environment"))
         except (OSError, ValueError, ForestayError):
             return None
-        return Program([executable, *(word.replace("$$", "$") for word in arguments)], environ)
+        arguments = [word.replace("$$", "$") for word in arguments]
+        is_wrapped = executable == _ENV and arguments and os.path.isabs(arguments[0])
+        return Program(arguments if is_wrapped else [executable, *arguments], environ)
 
     def enabled(self) -> bool:
         return ask_manager(_systemctl("is-enabled", UNIT)).returncode == 0

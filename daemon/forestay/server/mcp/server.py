@@ -25,6 +25,11 @@ from forestay.server.mcp.guidance import INSTRUCTIONS, PROMPTS
 from forestay.server.requests import client_name, named_project
 
 Context = ServerRequestContext[Any, Any]
+ListParams = types.PaginatedRequestParams | None
+
+# The code for an unknown resource, until this revision made it "invalid params".
+_RESOURCE_NOT_FOUND, _RESOURCE_NOT_FOUND_UNTIL = -32002, "2026-07-28"
+_OUR_FAULTS = ("internal", "storage", "damaged")
 
 
 def create_server(runtime: Runtime, opening: Request | None = None) -> Server[Any]:
@@ -35,7 +40,8 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
             context, params
         )
 
-    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+    async def list_tools(context: Context, params: ListParams) -> types.ListToolsResult:
+        _refuse_cursor(params)
         core_only = (opening or _request(context)).query_params.get("tools") == "core"
         return types.ListToolsResult(tools=schemas.tool_list(core_only))
 
@@ -49,6 +55,8 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
             arguments = params.arguments or {}
             result = await invoke(runtime, name, arguments, project=project, caller=caller)
         except ForestayError as error:
+            if error.code == "unknown_tool":
+                raise _protocol_error(error) from None
             if error.code == "no_project" and (
                 question := client_metadata.ask_roots(context, params)
             ):
@@ -61,7 +69,9 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
     ) -> types.ReadResourceResult | types.InputRequiredResult:
         project = project_of(context, params)
         if params.uri not in catalog.resources():
-            raise MCPError(types.INVALID_PARAMS, "Resource not found", {"uri": params.uri})
+            is_older = context.protocol_version < _RESOURCE_NOT_FOUND_UNTIL
+            code = _RESOURCE_NOT_FOUND if is_older else types.INVALID_PARAMS
+            raise MCPError(code, "Resource not found", {"uri": params.uri})
         if not project and (question := client_metadata.ask_roots(context, params)):
             return question
         try:
@@ -71,7 +81,7 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
                 call = Call(runtime, params.uri, project)
                 text = _text(await call.read(catalog.resources()[params.uri].read)).text
         except ForestayError as error:
-            raise MCPError(types.INVALID_PARAMS, error.message, {"code": error.code}) from None
+            raise _protocol_error(error) from None
         contents = types.TextResourceContents(
             uri=params.uri, mime_type="application/json", text=text
         )
@@ -97,6 +107,16 @@ def create_server(runtime: Runtime, opening: Request | None = None) -> Server[An
     return server
 
 
+def _protocol_error(error: ForestayError) -> MCPError:
+    code = types.INTERNAL_ERROR if error.code in _OUR_FAULTS else types.INVALID_PARAMS
+    return MCPError(code, error.message, {"code": error.code})
+
+
+def _refuse_cursor(params: ListParams) -> None:
+    if params and params.cursor:
+        raise MCPError(types.INVALID_PARAMS, "Invalid cursor: this list has only one page.")
+
+
 def _request(context: Context) -> Request:
     return cast(Request, context.request)
 
@@ -111,7 +131,8 @@ def _caller(context: Context) -> Caller:
     return Caller(client, tool_use_id=client_metadata.tool_use_id(context.meta or {}))
 
 
-async def _list_resources(*_: object) -> types.ListResourcesResult:
+async def _list_resources(_: Context, params: ListParams) -> types.ListResourcesResult:
+    _refuse_cursor(params)
     return types.ListResourcesResult(
         resources=[
             types.Resource(
@@ -125,11 +146,15 @@ async def _list_resources(*_: object) -> types.ListResourcesResult:
     )
 
 
-async def _list_resource_templates(*_: object) -> types.ListResourceTemplatesResult:
+async def _list_resource_templates(
+    _: Context, params: ListParams
+) -> types.ListResourceTemplatesResult:
+    _refuse_cursor(params)
     return types.ListResourceTemplatesResult(resource_templates=[])
 
 
-async def _list_prompts(*_: object) -> types.ListPromptsResult:
+async def _list_prompts(_: Context, params: ListParams) -> types.ListPromptsResult:
+    _refuse_cursor(params)
     return types.ListPromptsResult(
         prompts=[
             types.Prompt(

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
@@ -26,12 +26,19 @@ _MAX_REPLY_BYTES = 1024 * 1024
 _MAX_ANSWER_LENGTH = 64 * 1024
 _MAX_CANDIDATES = 200
 _POLL_SECONDS = 0.2
+_LONGEST_LOAD_SECONDS = 300
+_TOO_LONG = re.compile(rb"exceed_context_size_error|context_length_exceeded")
 _REASONING = re.compile(r"(?is)<(think|thinking|reasoning|thought)>.*?(?:</\1>|\Z)")
 _REASONING_END = re.compile(r"(?i)</(?:think|thinking|reasoning|thought)>")
 
 
 class NoAnswerError(Exception):
     """The model gave no usable answer. The text completes "the model ...", and quotes no data."""
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
 
 
 async def ask(
@@ -44,22 +51,77 @@ async def ask(
             {"role": "user", "content": redact(well_formed(user))},
         ],
     }
-    # Small models need the schema, and some servers refuse it or the temperature.
+    exchange = asyncio.create_task(_exchange(runtime, request, shape))
+    try:
+        if not (await asyncio.wait([exchange], timeout=seconds))[0]:
+            limit = runtime.settings.llm_timeout
+            raise NoAnswerError(f"did not answer within llm_timeout ({limit:g}s)")
+    finally:
+        if not exchange.done():
+            runtime.shared(_LateRequest).adopt(exchange)
+    status, body = exchange.result()
+    if status != 200:
+        raise NoAnswerError(_refusal(status, body))
+    text, was_cut = _content(body)
+    try:
+        return read_answer(text, shape)
+    except NoAnswerError:
+        if was_cut:
+            raise NoAnswerError(
+                "ran out of tokens before its answer; turn thinking off, or raise its context size"
+            ) from None
+        raise
+
+
+class _LateRequest:
+    """Lets one request run on after its time, since Ollama stops loading a model at a hang-up."""
+
+    def __init__(self, _: Runtime) -> None:
+        self._waiting: asyncio.Task[None] | None = None
+
+    def adopt(self, exchange: asyncio.Task[Reply]) -> None:
+        if self._waiting and not self._waiting.done():
+            exchange.cancel()
+        else:
+            self._waiting = asyncio.create_task(self._wait_for(exchange))
+
+    async def aclose(self) -> None:
+        if self._waiting:
+            self._waiting.cancel()
+            await asyncio.wait([self._waiting])
+
+    @staticmethod
+    async def _wait_for(exchange: asyncio.Task[Reply]) -> None:
+        with suppress(NoAnswerError, TimeoutError):
+            async with asyncio.timeout(_LONGEST_LOAD_SECONDS):
+                await exchange
+
+
+async def _exchange(runtime: Runtime, request: dict[str, Any], shape: type[BaseModel]) -> Reply:
+    """Post the request with the options that small models need, less any that are refused."""
     schema = {"name": "answer", "schema": shape.model_json_schema()}
     strict = {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": schema}}
-    try:
-        async with asyncio.timeout(seconds):
-            with runtime.shared(Launcher).in_use():
-                status, body = await _post_when_up(runtime, request | strict)
-                if status in (400, 422, 501):
-                    status, body = await _post_when_up(runtime, request)
-    except TimeoutError:
-        limit = runtime.settings.llm_timeout
-        raise NoAnswerError(f"did not answer within llm_timeout ({limit:g}s)") from None
-    if status != 200:
-        setting = "llm_api_key" if status in (401, 403) else "llm_url and llm_model"
-        raise NoAnswerError(f"answered with HTTP {status}; check {setting}")
-    return read_answer(_content(body), shape)
+    with runtime.shared(Launcher).in_use():
+        # Ollama lets a model think by default, which can take all of the time.
+        reply = await _post_when_up(runtime, request | strict | {"reasoning_effort": "none"})
+        if _refuses_an_option(reply) and re.search(rb"(?i)reasoning|think", reply.body):
+            reply = await _post_when_up(runtime, request | strict)
+        if _refuses_an_option(reply):
+            reply = await _post_when_up(runtime, request)
+    return reply
+
+
+def _refuses_an_option(reply: Reply) -> bool:
+    return reply.status in (400, 422, 501) and not _TOO_LONG.search(reply.body)
+
+
+def _refusal(status: int, body: bytes) -> str:
+    if _TOO_LONG.search(body):
+        return "has too small a context for the question; raise its context size to 4,096 tokens"
+    if status == 503:
+        return "is still loading, or is busy (HTTP 503); try again in a moment"
+    setting = "llm_api_key" if status in (401, 403) else "llm_url and llm_model"
+    return f"answered with HTTP {status}; check {setting}"
 
 
 def read_answer(text: str, shape: type[Answer]) -> Answer:
@@ -72,13 +134,13 @@ def read_answer(text: str, shape: type[Answer]) -> Answer:
     raise NoAnswerError("did not answer with the JSON that was asked for")
 
 
-async def _post_when_up(runtime: Runtime, request: dict[str, Any]) -> tuple[int, bytes]:
+async def _post_when_up(runtime: Runtime, request: dict[str, Any]) -> Reply:
     """Post a request. With `llm_command`, start the server if need be and wait while it loads."""
     command = runtime.settings.llm_command
     async with await asyncio.to_thread(_http_client, runtime.settings) as http:
         while True:
             reply = await _post(http, request)
-            if reply and not (command and reply[0] == 503):
+            if reply and not (command and reply.status == 503):
                 return reply
             if not command:
                 raise NoAnswerError("could not be reached; start it, or check llm_url")
@@ -94,7 +156,7 @@ async def _launch(runtime: Runtime, command: str) -> int | None:
         raise NoAnswerError(f"did not start ({type(error).__name__}); check llm_command") from None
 
 
-async def _post(http: "httpx2.AsyncClient", request: dict[str, Any]) -> tuple[int, bytes] | None:
+async def _post(http: "httpx2.AsyncClient", request: dict[str, Any]) -> Reply | None:
     """Post a request, and return None if nothing listens."""
     import httpx2
 
@@ -109,7 +171,7 @@ async def _post(http: "httpx2.AsyncClient", request: dict[str, Any]) -> tuple[in
         return None
     except httpx2.HTTPError as error:
         raise NoAnswerError(f"gave no complete reply ({type(error).__name__})") from None
-    return reply.status_code, bytes(body)
+    return Reply(reply.status_code, bytes(body))
 
 
 def _http_client(settings: Settings) -> "httpx2.AsyncClient":
@@ -142,14 +204,17 @@ def _is_loopback(url: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
-def _content(body: bytes) -> str:
+def _content(body: bytes) -> tuple[str, bool]:
+    """Return the model's text, and whether it was cut for length."""
     try:
-        content = json.loads(body)["choices"][0]["message"]["content"] or ""
-        return (
-            content
-            if isinstance(content, str)
-            else "".join(each.get("text", "") for each in content)
-        )
+        choice = json.loads(body)["choices"][0]
+        message, was_cut = choice["message"], choice.get("finish_reason") == "length"
+        content = message.get("content") or ""
+        text = content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+        # Given a schema, some servers file the whole answer as reasoning. Unfinished, it is none.
+        if not (text.strip() or was_cut):
+            text = str(message.get("reasoning_content") or message.get("reasoning") or "")
+        return text, was_cut
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise NoAnswerError("did not reply with a chat completion; check llm_url") from None
 

@@ -4,14 +4,14 @@ An answer is repaired, redacted and bounded as it is read.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
 from forestay.base.redaction import redact
-from forestay.base.text import one_line, shorten, well_formed
+from forestay.base.text import byte_length, one_line, shorten, well_formed
 from forestay.features.alignment.model import Outline, Proposal, Verdict
 from forestay.guards.model import Boundary
 
@@ -35,21 +35,49 @@ Answer with one JSON object and nothing else:
 "objective": "...", "deliverables": ["..."],
 "milestones": [{"description": "...", "acceptanceCriteria": ["..."]}]}]}"""
 
+# Ollama's context may be 4,096 tokens, and it drops the start of a longer prompt, where the
+# instructions are. At three bytes a token, these leave room for them and for the answer.
+_CASE_BYTES = 10_000
+_FACTS_BYTES = 6_000
+_SMALLEST_SHARE = 0.05
 _MAX_PLAN_LENGTH = 5000
 _BACKGROUNDS = {"task": "Context", "feature": "Justification given", "decision": "Question decided"}
 
 
 def case(proposal: Proposal, outline: Outline | None, boundaries: Sequence[Boundary]) -> str:
-    lines = [_plan(outline) if outline else "There is no plan yet.", "", "Constraints:"]
+    return _fitted(lambda share: _case(proposal, outline, boundaries, share), _CASE_BYTES)
+
+
+def facts(context: str) -> str:
+    return _fitted(lambda share: shorten(context, int(share * _FACTS_BYTES)), _FACTS_BYTES)
+
+
+def _fitted(write: Callable[[float], str], most_bytes: int) -> str:
+    """Write a prompt with each part cut to the same share of its usual length, until it fits."""
+    share = 1.0
+    while byte_length(text := write(share)) > most_bytes and share > _SMALLEST_SHARE:
+        share *= 0.85
+    return text
+
+
+def _case(
+    proposal: Proposal, outline: Outline | None, boundaries: Sequence[Boundary], share: float
+) -> str:
+    def line(text: str, length: int) -> str:
+        return _line(text, int(share * length))
+
+    plan = shorten(_plan(outline), int(share * _MAX_PLAN_LENGTH)) if outline else None
+    lines = [plan or "There is no plan yet.", "", "Constraints:"]
     for number, boundary in enumerate(boundaries, start=1):
-        reason = f" (because: {_line(boundary.rationale, 120)})" if boundary.rationale else ""
-        lines.append(f"{number}. {_line(boundary.description, 400)}{reason}")
+        has_room = boundary.rationale and share == 1
+        reason = f" (because: {line(boundary.rationale, 120)})" if has_room else ""
+        lines.append(f"{number}. {line(boundary.description, 400)}{reason}")
     lines += [
         "" if boundaries else "None.\n",
-        f"Proposed {proposal.kind}: {_line(proposal.text, 3000)}",
+        f"Proposed {proposal.kind}: {line(proposal.text, 3000)}",
     ]
     if proposal.background:
-        lines.append(f"{_BACKGROUNDS[proposal.kind]}: {_line(proposal.background, 1000)}")
+        lines.append(f"{_BACKGROUNDS[proposal.kind]}: {line(proposal.background, 1000)}")
     return "\n".join(lines)
 
 
@@ -64,7 +92,7 @@ def _plan(outline: Outline) -> str:
             for work in outline.work
         ),
     ]
-    return shorten("\n".join(lines), _MAX_PLAN_LENGTH)
+    return "\n".join(lines)
 
 
 def _line(text: str, length: int) -> str:
