@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from tests.benchmarks.reporting import Row, report
-from tests.benchmarks.seeding import COMMONEST_WORD, PLAN, RARE_WORD, seed, texts
+from tests.benchmarks.seeding import PLAN, seed, texts
 from tests.benchmarks.servers import Server, cpu_seconds, settle
 
 ROUNDS = 5
@@ -34,13 +34,6 @@ async def add(client):
 async def fresh_brief(client):
     await add(client)
     await focus(client)
-
-
-def search_for(word):
-    async def search(client):
-        assert word in await client.call("context_search", query=word)
-
-    return search
 
 
 async def cpu_ms(server, step, calls):
@@ -111,7 +104,6 @@ async def measure(folder):
             | {f"focus {size}": (cpu_ms, server, focus, 500) for size, server in sizes.items()}
             | {f"brief {size}": (cpu_ms, sizes[size], fresh_brief, 15) for size in ("1k", "100k")}
             | {f"add {size}": (cpu_ms, server, add, 200) for size, server in sizes.items()}
-            | {word: (cpu_ms, large, search_for(word), 30) for word in (COMMONEST_WORD, RARE_WORD)}
         )
         rate = await medians(
             {"floor": (calls_a_second, floor, nothing), "ours": (calls_a_second, usual, add)}
@@ -124,7 +116,6 @@ async def measure(folder):
         Row("get_current_focus, 100k : 1k", cpu["focus 100k"], cpu["focus 1k"], "ms", at_most=1.25),
         Row("context_add, 100k : 1k", cpu["add 100k"], cpu["add 1k"], "ms", at_most=1.25),
         Row("Fresh brief, 100k : 1k", cpu["brief 100k"], cpu["brief 1k"], "ms", at_most=2),
-        Row("Search, commonest : rare", cpu[COMMONEST_WORD], cpu[RARE_WORD], "ms", at_most=25),
         Row("Writes from 32 clients : floor", rate["ours"], rate["floor"], "/s", at_least=0.4),
         Row("Memory : floor", *memory, "MiB", at_most=1.4),
         Row("Start to healthy : floor", start["ours"], start["floor"], "s", at_most=1.5),

@@ -19,7 +19,7 @@ from forestay.features.context import recording, sessions
 from forestay.features.context.model import NewMessage
 from forestay.features.projects.locating import locate
 from forestay.features.search import index as search
-from forestay.features.search.index import EVERYTHING
+from forestay.features.search.entries import EVERYTHING
 from tests.benchmarks.reporting import Row, report
 from tests.benchmarks.seeding import WORDS, ZIPF, seed
 from tests.benchmarks.servers import Server, cpu_seconds, settle

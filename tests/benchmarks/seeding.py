@@ -13,7 +13,7 @@ from forestay.features.context import recording, sessions
 from forestay.features.context.model import NewMessage
 from forestay.features.projects.locating import locate
 from forestay.features.search import index as search
-from forestay.features.search.index import EVERYTHING
+from forestay.features.search.entries import EVERYTHING
 from tests.harness.git import init_repository
 
 COMMONEST_WORD, RARE_WORD = "request", "zanzibar"

@@ -32,6 +32,8 @@ class Settings(NamedTuple):
     message_retention: float = 90 * DAY
     message_cap: int = 2**30
     backups_kept: int = 3
+    semantic_search: bool = False
+    semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     llm_url: str | None = None
     llm_model: str | None = None
     llm_api_key: str | None = None
@@ -125,6 +127,13 @@ def _url(value: object) -> str | None:
     return url
 
 
+def _model(value: object) -> str:
+    name = os.path.expanduser(_text(value) or "")
+    if not (os.path.isabs(name) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)):
+        raise ValueError('a Hugging Face name such as "owner/model", or a folder from / or ~')
+    return name
+
+
 def _folders(value: object) -> tuple[Path, ...]:
     names = value.split(os.pathsep) if isinstance(value, str) else value
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
@@ -149,6 +158,8 @@ _PARSERS: dict[str, Callable[[object], object]] = {
     "message_retention": _interval,
     "message_cap": _size,
     "backups_kept": _whole(1, 100),
+    "semantic_search": _switch,
+    "semantic_model": _model,
     "llm_url": _url,
     "llm_model": _text,
     "llm_api_key": _text,

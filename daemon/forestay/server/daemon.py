@@ -15,6 +15,7 @@ from forestay.core.clock import Clock
 from forestay.core.database import open_database
 from forestay.core.runtime import Runtime
 from forestay.features.projects.locating import Locator
+from forestay.features.search import meaning
 from forestay.features.search.index import install_triggers
 from forestay.server import api, context_files, dashboard, hooks
 from forestay.server.authentication import Authentication
@@ -52,7 +53,8 @@ async def running(
 
 @asynccontextmanager
 async def _run_workers(runtime: Runtime) -> AsyncIterator[None]:
-    tasks = {asyncio.create_task(supervise(runtime, *worker)) for worker in _WORKERS.items()}
+    workers = _WORKERS | ({"embedder": meaning.run} if runtime.settings.semantic_search else {})
+    tasks = {asyncio.create_task(supervise(runtime, *worker)) for worker in workers.items()}
     try:
         yield
     finally:

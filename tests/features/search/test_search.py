@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json
-from forestay.features.search import ranking
+from forestay.features.search import scoring
 
 TEXTS = {
     "cpp": "The native parser is written in C++ and built with make.",
@@ -19,6 +19,9 @@ TEXTS = {
     "japanese": "データベースの接続が切れる問題を調査しています。",
     "chinese": "发票使用SQLite数据库保存，猫也在。",
     "korean": "데이터베이스를 백업하고 서버를 재시작했습니다.",
+    "thai": "เราต้องสำรองฐานข้อมูลก่อนย้ายเครื่อง",
+    "thai news": "วันนี้มีข่าวดีเรื่องการทำงานของPostgres",
+    "khmer": "យើងត្រូវការទិន្នន័យថ្មី",
     "hash": "Since 9f383aec77, sha256sum fails on the host at port 8080.",
     "why": "We chose integer cents because floats round badly.",
 }
@@ -66,6 +69,12 @@ async def test_each_kind_of_query_finds_its_message_first(search):
         "sqlite": "chinese",
         "서버": "korean",
         "백업": "korean",
+        "ฐานข้อมูล": "thai",
+        "ทำไมต้องย้ายเครื่องใหม่": "thai",
+        "ข่าว": "thai news",
+        "ทำงาน": "thai news",
+        "postgres": "thai news",
+        "ទិន្នន័យ": "khmer",
         "Why didn't we use floats for what's stored?": "why",
     }
     assert {query: (await search(query))[:1] for query in expected} == {
@@ -76,6 +85,7 @@ async def test_each_kind_of_query_finds_its_message_first(search):
 async def test_what_is_not_there_is_not_found(search, app, make_repo):
     assert await search("kubernetes") == []
     assert await search("vat_totals") == []
+    assert await search("ข้าว") == []  # Only its tone mark differs from a word that is there.
     assert (await app.call("context_search", make_repo("other"), query="parser"))["hits"] == []
 
 
@@ -141,8 +151,8 @@ async def test_the_excerpt_is_where_the_words_meet(app, repo):
 
 async def test_a_session_can_be_searched_alone(app, repo):
     sessions = [(await app.call("context_session_id", repo, label=x))["session_id"] for x in "ab"]
-    for session in sessions * 2:
-        await app.call("context_add", repo, content="a walrus", session_id=session)
+    for number, session in enumerate(sessions * 2):
+        await app.call("context_add", repo, content=f"walrus {number}", session_id=session)
 
     found = await app.call("context_search", repo, query="walrus", session_id=sessions[0])
 
@@ -150,7 +160,7 @@ async def test_a_session_can_be_searched_alone(app, repo):
 
 
 async def test_an_old_message_with_all_the_words_beats_a_flood_with_one(app, repo, monkeypatch):
-    monkeypatch.setattr(ranking, "_WINDOW", 5)
+    monkeypatch.setattr(scoring, "MOST_SCORED", 8)
     old = await app.call("context_add", repo, content="the cache failed")
     for number in range(20):
         await app.call("context_add", repo, content=f"{('cache', 'failed')[number % 2]} {number}")
@@ -165,9 +175,10 @@ async def test_the_command_takes_flags_as_words(app, repo, search):
 
 
 async def test_hits_that_json_makes_long_still_fit_a_result(app, repo):
-    for _ in range(25):
-        await app.call("append_scratchpad", repo, tag="log", content="walrus " + "\x1b" * 300)
+    for number in range(25):
+        await app.call("append_scratchpad", repo, tag=f"{number}", content="walrus " + "\x1b" * 300)
 
     found = await app.call("context_search", repo, query="walrus", limit=50)
 
     assert RESULT_CHARS / 2 < len(compact_json(found)) <= RESULT_CHARS
+    assert (found["total"], found["next_cursor"]) == (25, len(found["hits"]))

@@ -1,8 +1,24 @@
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
-from forestay.cli.common import call, json_option, print_json, printable, project_option
+from forestay.base.errors import ForestayError
+from forestay.base.home import Home
+from forestay.cli import semantic
+from forestay.cli.common import (
+    call,
+    json_option,
+    local_time,
+    print_json,
+    printable,
+    project_option,
+    warn,
+)
+
+# About a minute's work. With more to index, a search goes ahead and says so.
+_WORTH_WAITING_FOR = 5000
 
 
 # Unknown options are words to look for, as in `forestay search rm -rf`.
@@ -10,22 +26,77 @@ from forestay.cli.common import call, json_option, print_json, printable, projec
     "search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
 )
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, 50), default=10, show_default=True)
-@click.option("--session", metavar="ID", help="Search only this session's messages.")
+@click.option(
+    "--from",
+    "speaker",
+    type=click.Choice(["user", "agent", "tool"]),
+    help="Only this speaker's messages.",
+)
+@click.option("--editor", metavar="NAME", help="Only this editor's sessions.")
+@click.option("--since", metavar="AGE", help="Only since an age or a date: 12h, 7d, 2026-01-31.")
+@click.option("--session", "session_id", metavar="ID", help="Only this session and its subagents.")
+@click.option("--all-projects", is_flag=True, help="Search every project.")
+@click.option("--limit", metavar="N", type=click.IntRange(1), default=10, show_default=True)
 @project_option
 @json_option
 def command(
-    query: tuple[str, ...], limit: int, session: str | None, project: Path, as_json: bool
+    query: tuple[str, ...], limit: int, project: Path, as_json: bool, **filters: object
 ) -> None:
-    """Search messages, decisions, notes, handoffs and checkpoints."""
-    arguments = {"query": " ".join(query), "limit": limit, "session_id": session}
-    result = call("context_search", arguments, project=project)
+    """Search messages, plans, rules, decisions, notes, handoffs and denied calls."""
+
+    def search(cursor: int = 0) -> dict[str, Any]:
+        arguments = {"query": " ".join(query), "limit": limit - cursor, "cursor": cursor}
+        return call("context_search", arguments | filters, project=project)
+
+    result = search()
+    if _prepare_meaning(result):
+        result = search()
+    while result["next_cursor"] and len(result["hits"]) < limit:
+        page = search(result["next_cursor"])
+        result = page | {"hits": result["hits"] + page["hits"]}
+    if note := result.get("note"):
+        click.echo(printable(note), err=True)
     if as_json:
-        return print_json(result)
-    for hit in result["hits"]:
-        kind = f"{hit['kind']}, cut" if hit["cut"] else hit["kind"]
-        click.echo(f"{click.style(hit['id'], bold=True)}  {kind}  {hit['ts'][:10]}")
+        print_json(result)
+    else:
+        _print(result, "any project" if filters["all_projects"] else result["project"])
+
+
+def _prepare_meaning(result: dict[str, Any]) -> bool:
+    """Fetch a missing model and wait for a short backlog. True if a new search would do better."""
+    waiting = result.get("unindexed", 0)
+    is_missing = result["meaning"] == "not_downloaded"
+    if is_missing:
+        try:
+            semantic.download(Home.find(), call("semantic_status")["model"])
+        except ForestayError as error:
+            warn([error.message])
+            return False
+    if is_missing or waiting:
+        waiting = call("semantic_status")["unindexed"]
+        if waiting <= _WORTH_WAITING_FOR:
+            with suppress(KeyboardInterrupt):
+                semantic.wait_until_indexed()
+        return True
+    return False
+
+
+def _print(result: dict[str, Any], place: str) -> None:
+    hits = result["hits"]
+    for hit in hits:
+        states = [state for state in ("cut", "undone") if hit[state]]
+        what = hit["speaker"] if hit["kind"] == "message" else hit["kind"]
+        what = ", ".join(filter(None, [what, hit.get("source"), *states]))
+        title = hit["session_title"] and f"“{hit['session_title']}”"
+        facts = "  ".join(filter(None, (hit["editor"], local_time(hit["ts"]), title)))
+        name = click.style(printable(hit["id"]), bold=True)
+        click.echo(f"{name}  {what}  {click.style(printable(facts), dim=True)}")
         click.echo(f"  {printable(hit['excerpt'])}")
-    if not result["hits"]:
-        click.echo(f"Nothing found in {result['project']}.")
-    return None
+    if not hits:
+        click.echo(f"Nothing found in {place}.")
+    elif result["total"] > len(hits):
+        more = "Raise --limit for more" if result["next_cursor"] else "Add a word or a filter"
+        click.echo(
+            f"\nThese are the best {len(hits):,} of {result['total']:,}. {more}. "
+            "`forestay show ID` prints a message in its place."
+        )

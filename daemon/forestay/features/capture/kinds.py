@@ -72,7 +72,13 @@ GUARD_HIT = StoredKind(
         "guard_hits",
         text="target || char(10) || boundary",
         where="outcome = 'denied'",
-        fields={"kind": "'denial'", "id": "'hit-' || id", "at": "at", "session_id": "session"},
+        fields={
+            "kind": "'denial'",
+            "id": "'hit-' || id",
+            "at": "at",
+            "session_id": "session",
+            "editor": "client",
+        },
     ),
     erase=_erase_hit,
 )

@@ -4,7 +4,7 @@ from functools import partial
 
 from forestay.core.kinds import Index, Pages, StoredKind
 from forestay.core.scope import Scope
-from forestay.features.context.model import Message
+from forestay.features.context.model import UNDONE, Message
 from forestay.features.context.store import archive, erasure, messages
 
 
@@ -29,7 +29,12 @@ MESSAGE = StoredKind(
             "at": "ts",
             "cut": "cut_id IS NOT NULL",
             "session_id": "(SELECT public_id FROM sessions WHERE id = messages.session_id)",
-            "message_kind": "kind",
+            "editor": "(SELECT nullif(client, '') FROM sessions WHERE id = messages.session_id)",
+            # A subagent's prompt is an agent's words.
+            "message_kind": "iif(kind = 'prompt' AND (SELECT parent_id FROM sessions"
+            " WHERE id = messages.session_id), 'answer', kind)",
+            "action": "action",
+            "undone": f"rule IS '{UNDONE}'",
         },
     ),
     export=Pages(

@@ -6,6 +6,7 @@ import time
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Annotated
 
 from pydantic import StringConstraints
@@ -17,7 +18,7 @@ from forestay.base.text import one_line, shorten, well_formed
 from forestay.core.models import Arguments, Result
 from forestay.core.scope import Scope
 from forestay.features.context.model import Session
-from forestay.features.context.store import sessions
+from forestay.features.context.store import messages, sessions
 
 _LABEL_CHARS = 120
 _DAY_SESSION_ID = re.compile(r".+-\d{4}-\d\d-\d\d-[0-9a-f]{8}")
@@ -110,6 +111,13 @@ def find_or_start(scope: Scope, session_id: str | None) -> Session:
 
 def name_for(scope: Scope, session_id: str | None) -> str:
     return session_id or scope.caller.session or day_session_id(scope)
+
+
+def title(tx: Connection, session: Session, chars: int) -> str:
+    """Give a session's label, or else the start of its first request."""
+    prompts = [] if session.label else messages.first_prompts(tx, session.id, 1, 8 * chars)
+    text = prompts[0].content if prompts else session.label
+    return shorten(one_line(text), chars) or session.public_id
 
 
 def session_status(scope: Scope, session_id: str | None) -> SessionStatus:

@@ -21,6 +21,7 @@ HANDOFF = StoredKind(
         3,
         "handoffs",
         text=f"summary || {_LINES.format('broken_features')} || {_LINES.format('next_steps')}",
+        fields={"editor": "client", "session_id": "session"},
     ),
     export=record_list("handoffs", Handoff, store.all_handoffs, store.add_handoff),
     erase=store.erase_handoff,

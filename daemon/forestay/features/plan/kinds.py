@@ -7,13 +7,20 @@ from forestay.features.plan.store import boundaries, decisions
 
 PLAN = StoredKind(
     "plan",
-    tables=("plans", "claims", "constraints", "archives", "plan_changes"),
+    tables=("plans", "plan_texts", "claims", "archives", "plan_changes"),
+    search=Index(4, "plan_texts", text="text", fields={"kind": "kind"}),
     export=Records(records.Records, records.dump, records.load),
 )
+
+_WITH_REASON = "description || iif(rationale = '', '', char(10) || rationale)"
+
+# It is exported with its plan.
+CONSTRAINT = StoredKind("constraint", ("constraints",), Index(5, "constraints", _WITH_REASON))
 
 RULE = StoredKind(
     "rule",
     tables=("rules",),
+    search=Index(6, "rules", _WITH_REASON, fields={"source": "'project'"}),
     export=record_list("rules", Rule, boundaries.rules, records.add_boundary),
 )
 

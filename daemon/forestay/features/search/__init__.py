@@ -1,1 +1,1 @@
-"""Full-text search over messages, checkpoints, decisions, notes and handoffs."""
+"""Finds stored text by its words or its meaning, and reads sessions for people."""

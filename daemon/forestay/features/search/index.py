@@ -4,85 +4,80 @@ import math
 import time
 from contextlib import closing
 from functools import partial
+from hashlib import blake2b
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from forestay.base.text import compact_json
 from forestay.core.database import Database
 from forestay.core.kinds import Index
 from forestay.features.declarations import stored_kinds
+from forestay.features.search.entries import (
+    EVERYTHING,
+    KIND_MASK,
+    KIND_SHIFT,
+    PROJECT_SHIFT,
+    ROW_MASK,
+    TIER_SHIFT,
+    IndexRange,
+    kind_number,
+    project_of,
+    tier_of,
+    voice_of,
+)
 from forestay.features.search.model import SearchItem
 from forestay.features.search.words import extra_terms
 
-_PROJECT_SHIFT, _KIND_SHIFT = 42, 36
-_ROW_MASK = (1 << _KIND_SHIFT) - 1
+WITH_MESSAGE = f"LEFT JOIN messages m ON m.id = e.id & {ROW_MASK} AND NOT e.id & {KIND_MASK}"
+TEXT = "coalesce(e.body, m.content)"
+"""An entry `e`'s text, after `WITH_MESSAGE`."""
+
 _BATCH_ROWS, _BATCH_CHARS = 400, 200_000
 _MERGE_PAGES = 500
-_PENDING = (
-    "FROM search_entries e INDEXED BY search_pending WHERE e.extra IS NULL AND e.id BETWEEN ? AND ?"
-)
-_TEXT = f"coalesce(e.body, (SELECT content FROM messages WHERE id = e.id & {_ROW_MASK}))"
+_QUEUE = "search_entries e INDEXED BY search_pending"
+_PENDING = "e.extra IS NULL AND e.id BETWEEN ? AND ?"
 _INDEXES = {kind.search.number: (kind.name, kind.search) for kind in stored_kinds() if kind.search}
 
 
-class IndexRange(NamedTuple):
-    """A range of entries, in which those of one kind are in order of arrival."""
-
-    first: int
-    last: int
-    session_row: int | None = None
-
-
-EVERYTHING = IndexRange(0, 2**63 - 1)
-
-
-def whole_project(project_id: int) -> IndexRange:
-    return IndexRange(project_id << _PROJECT_SHIFT, ((project_id + 1) << _PROJECT_SHIFT) - 1)
-
-
-def spans(project_id: int) -> list[IndexRange]:
-    """Messages apart from the rest, so that a flood of output cannot bury a decision."""
-    first, last, _ = whole_project(project_id)
-    return [IndexRange(first, first + _ROW_MASK), IndexRange(first + _ROW_MASK + 1, last)]
-
-
-def session_range(tx: Connection, project_id: int, session_row: int) -> IndexRange:
-    low, high = tx.execute(
-        "SELECT min(id), max(id) FROM messages WHERE session_id = ?", (session_row,)
-    ).fetchone()
-    first = project_id << _PROJECT_SHIFT
-    return IndexRange(first + (low or 0), first + (high or 0), session_row)
-
-
-def is_message(entry: int) -> bool:
-    return _kind_number(entry) == 0
-
-
 def has_pending(tx: Connection, span: IndexRange) -> bool:
-    return tx.execute(f"SELECT 1 {_PENDING} LIMIT 1", span[:2]).fetchone() is not None
+    query = f"SELECT 1 FROM {_QUEUE} WHERE {_PENDING} LIMIT 1"
+    return tx.execute(query, span).fetchone() is not None
 
 
 def index_batch(tx: Connection, span: IndexRange) -> bool:
     """Index a few queued entries. True if more are waiting."""
-    room, extras = _BATCH_CHARS, {}
-    query = f"SELECT e.id, {_TEXT} {_PENDING} ORDER BY e.id LIMIT {_BATCH_ROWS}"
-    with closing(tx.execute(query, span[:2])) as pending:
-        for entry, text in pending:
-            extras[entry] = extra_terms(text)
+    room, batch = _BATCH_CHARS, []
+    # A subagent's prompt is an agent's words.
+    query = (
+        f"SELECT e.id, {TEXT}, iif(m.kind = 'prompt' AND s.parent_id, 'answer', m.kind), m.action"
+        f" FROM {_QUEUE} {WITH_MESSAGE} LEFT JOIN sessions s ON s.id = m.session_id"
+        f" WHERE {_PENDING} ORDER BY e.id LIMIT {_BATCH_ROWS}"
+    )
+    with closing(tx.execute(query, span)) as pending:
+        for entry, text, kind, action in pending:
+            tier = tier_of(voice_of(kind, action), text)
+            batch.append((entry, tier, _digest(text), extra_terms(text)))
             if (room := room - len(text)) < 0:
                 break
-    batch = (compact_json(extras),)
+    # In the order of their rows, or FTS5 would start a segment for each.
+    batch.sort(key=lambda new: new[0] | new[1] << TIER_SHIFT)
     tx.execute(
-        f"INSERT INTO search_index (rowid, body, extra) SELECT e.id, {_TEXT}, new.value"
-        " FROM json_each(?) new CROSS JOIN search_entries e ON e.id = CAST(new.key AS INTEGER)",
-        batch,
+        "UPDATE search_entries SET tier = json_extract(value, '$[1]'),"
+        " digest = json_extract(value, '$[2]'), extra = json_extract(value, '$[3]')"
+        " FROM json_each(?) WHERE search_entries.id = json_extract(value, '$[0]')",
+        (compact_json(batch),),
     )
     tx.execute(
-        "UPDATE search_entries SET extra = new.value FROM json_each(?) new"
-        " WHERE search_entries.id = CAST(new.key AS INTEGER)",
-        batch,
+        "INSERT INTO search_index (rowid, body, extra)"
+        f" SELECT e.id | (e.tier << {TIER_SHIFT}), {TEXT}, e.extra"
+        f" FROM json_each(?) new CROSS JOIN search_entries e ON e.id = new.value {WITH_MESSAGE}",
+        (compact_json([entry for entry, *_ in batch]),),
     )
     return has_pending(tx, span)
+
+
+def _digest(text: str) -> int:
+    words = b" ".join(text.encode(errors="replace").split())
+    return int.from_bytes(blake2b(words, digest_size=7).digest())
 
 
 def merge_step(tx: Connection) -> bool:
@@ -94,44 +89,20 @@ def merge_step(tx: Connection) -> bool:
     return tx.total_changes - before > 1
 
 
-def newest_matches(tx: Connection, span: IndexRange, match: str, limit: int) -> dict[int, float]:
-    """Each entry's BM25 score. Only these rows are scored, however many match."""
-    in_session = (
-        f"AND (SELECT session_id FROM messages WHERE id = search_index.rowid & {_ROW_MASK}) = :row"
-    )
-    rows = tx.execute(
-        "SELECT rowid, -bm25(search_index) FROM search_index WHERE search_index MATCH :match"
-        f" AND rowid BETWEEN :first AND :last {in_session if span.session_row else ''}"
-        " ORDER BY rowid DESC LIMIT :limit",
-        {"match": match, "limit": limit, "row": span.session_row, **span._asdict()},
-    )
-    return dict(map(tuple, rows))
-
-
-def entry_matches(tx: Connection, entry: int, match: str) -> bool:
-    query = "SELECT 1 FROM search_index WHERE search_index MATCH ? AND rowid = ?"
-    return tx.execute(query, (match, entry)).fetchone() is not None
-
-
 def item(tx: Connection, entry: int) -> SearchItem:
-    return _items(tx, _kind_number(entry), "rowid = ?", entry & _ROW_MASK)[0]
-
-
-def find(tx: Connection, project_id: int, kind: str, item_id: str) -> SearchItem | None:
-    number = next(number for number, (name, _) in _INDEXES.items() if name == kind)
-    return next(iter(_items(tx, number, "project_id = ? AND id = ?", project_id, item_id)), None)
-
-
-def _items(tx: Connection, number: int, condition: str, *values: object) -> list[SearchItem]:
-    name, index = _INDEXES[number]
+    name, index = _INDEXES[kind_number(entry)]
     fields = {"kind": f"'{name}'", "id": "id", "at": "created_at", "text": index.text}
     columns = ", ".join(f"{sql} AS {key}" for key, sql in {**fields, **index.fields}.items())
-    rows = tx.execute(f"SELECT {columns} FROM {index.table} WHERE {condition}", values)
-    return [SearchItem(**row) for row in rows]
+    query = f"SELECT {columns} FROM {index.table} WHERE rowid = ?"
+    return SearchItem(**tx.execute(query, (entry & ROW_MASK,)).fetchone())
 
 
-def _kind_number(entry: int) -> int:
-    return entry % (1 << _PROJECT_SHIFT) >> _KIND_SHIFT
+def sibling(tx: Connection, entry: int, item_id: str) -> int | None:
+    """Find the entry of the same project and kind whose item has this id."""
+    _, index = _INDEXES[kind_number(entry)]
+    query = f"SELECT rowid FROM {index.table} WHERE project_id = ? AND id = ?"
+    row = tx.execute(query, (project_of(entry), item_id)).fetchone()
+    return entry & ~ROW_MASK | int(row[0]) if row else None
 
 
 async def install_triggers(database: Database) -> None:
@@ -148,7 +119,7 @@ def _install(index: Index, tx: Connection) -> None:
     for name, sql in _triggers(index).items():
         tx.execute(f"DROP TRIGGER IF EXISTS {name}")
         tx.execute(sql)
-    tx.execute(f"DELETE FROM search_entries WHERE (id >> {_KIND_SHIFT}) & 63 = {index.number}")
+    tx.execute(f"DELETE FROM search_entries WHERE (id >> {KIND_SHIFT}) & 63 = {index.number}")
     tx.execute(_queueing(index))
 
 
@@ -171,7 +142,7 @@ def _queueing(index: Index) -> str:
 
 
 def _entry_id(index: Index, row: str) -> str:
-    return f"({row}.project_id << {_PROJECT_SHIFT}) | {index.number << _KIND_SHIFT} | {row}.rowid"
+    return f"({row}.project_id << {PROJECT_SHIFT}) | {index.number << KIND_SHIFT} | {row}.rowid"
 
 
 async def catch_up(

@@ -10,9 +10,13 @@ from forestay.features.search import words
 _MOST_TERMS = 24
 _MOST_PARTS = 16
 _NEARBY_WORDS = 10
+_SYLLABLE, _LONGEST_RUN = 5, 80
 _TYPED_SHORT = re.compile(r"[^\W\d_]{4,}|[0-9a-f]{7,}", re.I)
 _CONTRACTION = re.compile(r"(?<=\w)['’](s|re|ve|ll|d|m)\b", re.I)
 _AROUND_WORDS = "\"'`“”‘’«»()[]{}<>,;:!?.*。、？！"
+_QUESTION = re.compile(
+    r"^\s*(?:why|what|which|who|where|when|how|did)\s|\b(?:we|I)\s|[?？]\s*$", re.I
+)
 _FILLER = re.compile(
     "a|about|an|and|any|are|as|at|be|been|by|can|could|did|do|does|for|from|had|has|have|how|i|in"
     "|is|it|its|me|my|of|on|or|our|should|so|that|the|their|there|this|to|us|was|we|were|what|when"
@@ -31,10 +35,16 @@ class Term(NamedTuple):
 
 
 def parse(query: str) -> list[Term]:
-    text = _CONTRACTION.sub("", unicodedata.normalize("NFKC", query))
-    terms = {term.match: term for chunk in text.split() for term in _terms(chunk)}.values()
+    text = _CONTRACTION.sub("", unicodedata.normalize("NFKC", words.SPELLED_RUN.sub(" ", query)))
+    found = [term for chunk in text.split() for term in _terms(chunk)]
+    found += map(_spelled_term, words.SPELLED_RUN.findall(query))
+    terms = {term.match: term for term in found}.values()
     telling = [term for term in terms if not _FILLER.fullmatch(term.typed)]
     return (telling or list(terms))[:_MOST_TERMS]
+
+
+def is_question(query: str) -> bool:
+    return _QUESTION.search(query) is not None
 
 
 def _terms(chunk: str) -> Iterator[Term]:
@@ -45,6 +55,18 @@ def _terms(chunk: str) -> Iterator[Term]:
             yield Term(f'"{piece}"*', piece)
         else:
             yield from (Term(f'"{pair}"', pair) for pair in words.pairs(piece))
+
+
+def _spelled_term(run: str) -> Term:
+    """Look for a run of letters whole. Failing that, a long one may be several words."""
+    letters = words.spelled_letters(run)[:_LONGEST_RUN]
+    if len(letters) == 1:
+        return Term(f'"{letters}"*', run)
+    whole = f'"{" ".join(words.pairs(letters))}"'
+    if len(letters) < 2 * _SYLLABLE:
+        return Term(whole, run)
+    pieces = [letters[at : at + _SYLLABLE] for at in range(len(letters) - _SYLLABLE + 1)]
+    return Term(whole, run, " OR ".join(f'"{" ".join(words.pairs(each))}"' for each in pieces))
 
 
 def _word_terms(word: str) -> Iterator[Term]:

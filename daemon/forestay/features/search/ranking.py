@@ -1,102 +1,121 @@
-"""Ranks the documents that match a query."""
+"""Puts what matches a query in its final order, with no text twice."""
 
-import heapq
-import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from sqlite3 import Connection
 
-from forestay.features.search import index
-from forestay.features.search.index import IndexRange
-from forestay.features.search.model import SearchItem
-from forestay.features.search.query import Term
+from forestay.features.search import index, matches, query, scoring
+from forestay.features.search.entries import kind_number, project_of
+from forestay.features.search.excerpts import densest_part, excerpt
+from forestay.features.search.model import Filters, Found, SearchItem
 from forestay.features.search.words import fold
 
-_WINDOW = 300
-"""How many of a term's matches, the newest, are scored."""
-_SPARE_CANDIDATES = 20
-_FOR_PRESENCE = 0.6
-"""The share of a term's weight that any match earns. BM25 decides the rest."""
-_RECORD_BOOST = 1.3
-_SPOKEN_BOOST = 1.15
-_SPOKEN = ("prompt", "answer", "checkpoint")
-_AS_TYPED_BOOST = 0.5
+DEEPEST = 1000
+"""How many hits can be paged through."""
+
+_READ = 50
+"""How many of the best are read, to rank them by their text."""
+_TOGETHER_BOOST = 0.5
+_AS_TYPED_BOOST = 0.3
 _WHOLE_QUERY_BOOST = 1.5
+_UNDONE_WEIGHT = 0.8
+# Reciprocal rank fusion. A small constant lets either ranking's best hit into the first few.
+_FUSION = 5
 
 
-def best_documents(
-    tx: Connection, spans: list[IndexRange], terms: list[Term], query: str, limit: int
-) -> list[SearchItem]:
-    scores = _term_scores(tx, spans, terms, limit + _SPARE_CANDIDATES)
-    whole = fold(query.strip())
-    scored = []
-    for entry, score in scores.items():
-        found = index.item(tx, entry)
-        scored.append((score * _boost(found, terms, whole), found.at, entry, found))
-    return [found for *_, found in heapq.nlargest(limit, scored)]
+class Ranking:
+    """The hits of one search. `by_meaning` maps entries, best first, to their best passage."""
+
+    def __init__(
+        self, tx: Connection, filters: Filters, text: str, by_meaning: Mapping[int, int]
+    ) -> None:
+        self._tx, self._filters, self._passages = tx, filters, by_meaning
+        self._whole_query = fold(text.strip())
+        self._terms = query.parse(text)
+        self._scores = scoring.score(tx, filters, self._terms, is_question=query.is_question(text))
+        self._found: dict[int, Found] = {}
+        scores = self._scores.entries
+        by_words = self._admitted(_best_first(scores))
+        distinct = self._distinct(by_words[: 2 * DEEPEST])
+        best = sorted(distinct[:_READ], key=lambda entry: -self._score_by_text(entry))
+        best = _fused(best, self._admitted(by_meaning))
+        best = self._successors_first(self._with_distinct_excerpts(best))
+        self.entries = self._distinct([*best, *distinct[_READ:]])
+        beyond = self._scores.unscored + len(by_words[2 * DEEPEST :])
+        self.total = len(self.entries) + beyond
+        del self.entries[DEEPEST:]
+
+    def found(self, entry: int) -> Found:
+        if entry not in self._found:
+            self._read(entry)
+        return self._found[entry]
+
+    def _read(self, entry: int) -> float:
+        """Load an entry, and return the share of the query that its excerpt shows."""
+        item = index.item(self._tx, entry)
+        text = item.text if item.message_kind else item.text.replace("\n", " · ")
+        first, share = densest_part(text, self._scores.rarity)
+        if share < 0.5:
+            first = self._passages.get(entry, first)
+        self._found[entry] = Found(entry, item, excerpt(text, first))
+        return share
+
+    def _score_by_text(self, entry: int) -> float:
+        """The index ignores punctuation and word order, so `-rf` as typed beats a bare `rf`."""
+        boost = 1 + _TOGETHER_BOOST * self._read(entry)
+        item, terms = self._found[entry].item, self._terms
+        text = fold(item.text)
+        boost *= 1 + _AS_TYPED_BOOST * sum(term.typed in text for term in terms) / len(terms)
+        if len(terms) > 1 and self._whole_query in text:
+            boost *= _WHOLE_QUERY_BOOST
+        return self._scores.entries[entry] * boost * (_UNDONE_WEIGHT if item.undone else 1)
+
+    def _admitted(self, entries: Iterable[int]) -> list[int]:
+        """Apply the filters to records. The index has applied them to messages."""
+        if not self._filters.are_set:
+            return list(entries)
+        admit = self._filters.admit
+        return [e for e in entries if not kind_number(e) or admit(index.item(self._tx, e))]
+
+    def _distinct(self, entries: list[int]) -> list[int]:
+        """Keep the first of a project's messages that have the same text, and every record."""
+        digests = matches.digests(self._tx, entries)
+        firsts: dict[object, int] = {}
+        for entry in entries:
+            key = entry if kind_number(entry) else (project_of(entry), digests[entry])
+            firsts.setdefault(key, entry)
+        return list(firsts.values())
+
+    def _with_distinct_excerpts(self, entries: list[int]) -> list[int]:
+        """Drop what would read as a repeat, such as two fetches of a page that differ elsewhere."""
+        firsts: dict[object, int] = {}
+        for entry, item, shown in map(self.found, entries):
+            key = entry if item.superseded_by else (project_of(entry), shown)
+            firsts.setdefault(key, entry)
+        return list(firsts.values())
+
+    def _successors_first(self, entries: list[int]) -> list[int]:
+        """Lead a superseded decision with the one that stands, even if only the old one matches."""
+        return list(dict.fromkeys(each for entry in entries for each in self._lineage(entry)))
+
+    def _lineage(self, entry: int) -> Iterator[int]:
+        latest, seen = entry, set[str]()
+        item: SearchItem = self.found(entry).item
+        while item.superseded_by and item.superseded_by not in seen:
+            seen.add(item.superseded_by)
+            latest = index.sibling(self._tx, latest, item.superseded_by) or latest
+            item = self.found(latest).item
+        yield from (latest, entry)
 
 
-def successors_first(tx: Connection, project_id: int, ranked: list[SearchItem]) -> list[SearchItem]:
-    """A superseded decision follows the one that stands now, even if only the old one matches."""
-
-    def lineage(found: SearchItem) -> Iterator[SearchItem]:
-        latest, seen = found, {found.id}
-        while latest.superseded_by and latest.superseded_by not in seen:
-            seen.add(latest.superseded_by)
-            latest = index.find(tx, project_id, found.kind, latest.superseded_by) or latest
-        yield from (latest, found)
-
-    return list({each.id: each for found in ranked for each in lineage(found)}.values())
+def _best_first(scores: dict[int, float]) -> list[int]:
+    """Sort by score, and equal ones from the newest."""
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
 
 
-def _term_scores(
-    tx: Connection, spans: list[IndexRange], terms: list[Term], wanted: int
-) -> dict[int, float]:
+def _fused(*rankings: list[int]) -> list[int]:
     scores: dict[int, float] = defaultdict(float)
-    common: list[tuple[str, float, dict[int, float]]] = []
-    for term in terms:
-        match, matches = term.match, _matches(tx, spans, term.match)
-        if not matches and term.fallback:
-            match, matches = term.fallback, _matches(tx, spans, term.fallback)
-        if not matches:
-            continue
-        weight, best = math.log(1 + 2 * _WINDOW / len(matches)), max(matches.values())
-        for entry, score in matches.items():
-            scores[entry] += weight * (_FOR_PRESENCE + (1 - _FOR_PRESENCE) * score / best)
-        if len(matches) >= _WINDOW:
-            common.append((match, weight, matches))
-    candidates = _best(scores, wanted)
-    if len(common) > 1:
-        # Words that are each common may be rare together, in an entry older than their windows.
-        together = _matches(tx, spans, " AND ".join(match for match, *_ in common))
-        candidates |= {entry: scores[entry] for entry in _best(together, wanted)}
-    for match, weight, matches in common:
-        for entry in candidates.keys() - matches.keys():
-            if index.entry_matches(tx, entry, match):
-                candidates[entry] += weight * _FOR_PRESENCE
-    return _best(candidates, wanted)
-
-
-def _matches(tx: Connection, spans: list[IndexRange], match: str) -> dict[int, float]:
-    found: dict[int, float] = {}
-    for span in spans:
-        found |= index.newest_matches(tx, span, match, _WINDOW)
-    return found
-
-
-def _best(scores: dict[int, float], count: int) -> dict[int, float]:
-    def rank(entry: int) -> tuple[float, int]:
-        return scores[entry] * (1 if index.is_message(entry) else _RECORD_BOOST), entry
-
-    return {entry: scores[entry] for entry in heapq.nlargest(count, scores, key=rank)}
-
-
-def _boost(found: SearchItem, terms: list[Term], whole_query: str) -> float:
-    """The index ignores punctuation and word order, so `-rf` as typed beats a bare `rf`."""
-    text = fold(found.text)
-    boost = 1 + _AS_TYPED_BOOST * sum(term.typed in text for term in terms) / len(terms)
-    if len(terms) > 1 and whole_query in text:
-        boost *= _WHOLE_QUERY_BOOST
-    if found.message_kind is None:
-        return boost * _RECORD_BOOST
-    return boost * (_SPOKEN_BOOST if found.message_kind in _SPOKEN else 1)
+    for ranking in rankings:
+        for rank, entry in enumerate(ranking, 1):
+            scores[entry] += 1 / (_FUSION + rank)
+    return sorted(scores, key=lambda entry: -scores[entry])

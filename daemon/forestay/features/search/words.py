@@ -9,12 +9,18 @@ import unicodedata
 
 _UNSPACED = "\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+# Thai, Lao, Tibetan, Myanmar and Khmer have no spaces either, but spell words with many letters.
+_SPELLED = "\u0e01-\u0e4e\u0e81-\u0ece\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3"
+SPELLED_RUN = re.compile(f"([{_SPELLED}]+)")
+# The tokenizer would split at their vowel and tone marks, but not at private-use characters.
+_AS_LETTERS = {code: code + 0xE000 - 0x0E00 for code in range(0x0E00, 0x1800)}
 TOKEN = re.compile(r"[^\W_]+")
 SYMBOLIC_NAME = re.compile(r"\b([A-Za-z]{1,8})(\+\+|#)(?![\w+#])")
 _PART_BOUNDARY = re.compile(
     r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[0-9])(?=[a-z]{3,}$)"
 )
 _LONGEST_IDENTIFIER = 80
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
 # English forms that stemming keeps apart. "What did we choose?" is answered by "we chose".
 _FAMILIES = (
@@ -71,7 +77,11 @@ _PLAIN = _PlainLetters(str.maketrans(dict(zip("øØłŁđĐıς", "oollddiσ", s
 
 def fold(text: str) -> str:
     """Make text lower case and drop its accents, without changing its length."""
-    return text.lower() if text.isascii() else text.translate(_PLAIN)
+    if text.isascii():
+        return text.lower()
+    # Most such text has only a few characters that need the slow table.
+    plain = _NOT_ASCII.sub(lambda run: run[0].translate(_PLAIN), text)
+    return plain.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
 
 
 def plain_word(word: str) -> str:
@@ -91,6 +101,11 @@ def pairs(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]
 
 
+def spelled_letters(run: str) -> str:
+    """Respell a run of a script such as Thai, so that the tokenizer keeps all of it."""
+    return unicodedata.normalize("NFKC", run).translate(_AS_LETTERS)
+
+
 def extra_terms(text: str) -> str:
     """List the terms to index beside `text`. A token's parts stay in order, for phrases."""
     terms: list[str] = []
@@ -100,6 +115,12 @@ def extra_terms(text: str) -> str:
         text = " ".join([word for word in text.split() if not (word.isalpha() and word.islower())])
     else:
         text = unicodedata.normalize("NFC", text)
+        if runs := SPELLED_RUN.findall(text):
+            for letters in map(spelled_letters, runs):
+                terms += [*pairs(letters), letters[-1]]
+            # The tokenizer joins a run to the Latin word that touches it.
+            text = SPELLED_RUN.sub(" ", text)
+            terms += dict.fromkeys(TOKEN.findall(text))
     for token in dict.fromkeys(TOKEN.findall(text)):
         if not token.isascii():
             terms += _unicode_terms(unicodedata.normalize("NFKC", token))

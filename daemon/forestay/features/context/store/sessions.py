@@ -90,6 +90,16 @@ def subagents(
     return _all(tx, f"{where} ORDER BY id DESC LIMIT ?", parent_id, limit)
 
 
+def family(tx: Connection, session_id: int) -> dict[int, str]:
+    """Map the row of a session, and of each of its subagents, to its public id."""
+    query = "SELECT id, public_id FROM sessions WHERE id = ?1 OR parent_id = ?1"
+    return dict(map(tuple, tx.execute(query, (session_id,))))
+
+
+def has_client(tx: Connection, client: str) -> bool:
+    return tx.execute("SELECT 1 FROM sessions WHERE client = ?", (client,)).fetchone() is not None
+
+
 def lineage(tx: Connection, session: Session) -> list[Session]:
     """List the sessions that this one continues, oldest first, and then itself."""
     found = [session]
