@@ -35,6 +35,8 @@ SCENARIOS = {
 NEED_FIXTURE_TOOLS = {
     "sep-2575-server-rejects-undeclared-capability",
     "sep-2575-missing-capability-http-400",
+    "sep-2575-http-server-no-independent-requests-on-stream",
+    "sep-2575-server-no-log-without-loglevel",
 }
 REQUEST_LINE = re.compile(rb"\A[A-Z]+ /\S* HTTP/1\.1\r\n")
 

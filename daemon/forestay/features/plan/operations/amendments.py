@@ -204,7 +204,7 @@ def _amend_outline(
         before = _outline_values(plan, part)
         _amend_milestone(plan, part, args, values)
         title = part.description
-    remark = _remark(dependencies.drop_missing(plan), values)
+    remark = _remark(plan, dependencies.drop_missing(plan), values)
     dependencies.check(plan)
     plan.updated_at = scope.now
     focus.settle(plan, scope.now)
@@ -243,16 +243,15 @@ def _tidied(plan: Plan, values: dict[str, Any]) -> dict[str, Any]:
     return tidied
 
 
-def _remark(freed: list[Milestone], values: dict[str, Any]) -> str:
+def _remark(plan: Plan, freed: list[Milestone], values: dict[str, Any]) -> str:
     """Say what other sessions could not tell from the part's title alone."""
-    if freed:
-        return f". No longer a dependency of {dependencies.labels(freed)}"
-    remarks = [
-        f". {heading}: {'; '.join(values[name]) or 'nothing'}"
-        for name, heading in (("depends_on", "Depends on"), ("blockers", "Blocked by"))
-        if name in values
-    ]
-    return "".join(remarks)
+    remark = f". No longer a dependency of {dependencies.labels(freed)}" if freed else ""
+    if "depends_on" in values:
+        needed = [find_milestone(plan, key) for key in values["depends_on"]]
+        remark += f". Depends on {dependencies.labels(needed) or 'nothing'}"
+    if "blockers" in values:
+        remark += f". Blocked by: {'; '.join(values['blockers']) or 'nothing'}"
+    return remark
 
 
 def _phase(plan: Plan, args: Amendment) -> Phase:
