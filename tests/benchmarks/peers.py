@@ -15,8 +15,9 @@ import tempfile
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from tests.benchmarks.daemon import NEW_TEXTS, add, cpu_ms, medians, search_for
+from tests.benchmarks.daemon import NEW_TEXTS, add, cpu_ms, medians
 from tests.benchmarks.reporting import Row, report
+from tests.benchmarks.search import search_for
 from tests.benchmarks.seeding import RARE_WORD, history, seed
 from tests.benchmarks.servers import Server, settle
 

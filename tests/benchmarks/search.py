@@ -43,7 +43,7 @@ def seed_vectors(home):
         tx.commit()
 
 
-def search_for(query, meaning):
+def search_for(query, meaning="off"):
     async def search(client):
         found = await client.call("context_search", query=query)
         assert '"excerpt"' in found and f'"meaning":"{meaning}"' in found, found

@@ -198,7 +198,7 @@ async def test_restoring_pinning_forgetting_and_refreshing(app, page, repo):
 
     await open_live(page, f"{app.url}/projects/1/audit")
     await button(page.locator("#cuts"), "Restore").click()
-    await expect(page.locator("#cuts")).to_contain_text("Nothing is cut")
+    await expect(page.locator("#cuts")).to_contain_text("restored")
     assert await stored() == [("[dead] a wrong turn", "live")]
 
     await open_live(page, f"{app.url}/projects/1/messages/{added['message_id']}")

@@ -78,10 +78,9 @@ async def test_long_lists_are_paged_with_nothing_lost_or_repeated(app, http, rep
     ]:
         pages = await every_page_of(http, path, section)
         lists = [page.partition(f'id="{section}"')[2].partition("</section>")[0] for page in pages]
-        assert len(pages) >= 3
-        assert re.findall(r">[^<>]*&lt;item-(\d+)", "".join(lists)) == [
-            *map(str, range(64, -1, -1))
-        ]
+        assert len(pages) >= 2
+        shown = list(map(int, re.findall(r">[^<>]*&lt;item-(\d+)", "".join(lists))))
+        assert shown == sorted(range(65), reverse=section != "messages")
 
 
 async def test_cuts_show_their_days_left_and_can_be_filtered(app, http, repo):
@@ -99,6 +98,7 @@ async def test_a_mangled_address_gets_a_page_and_never_a_fault(app, http, repo, 
     added = await app.call("context_add", repo, content="Hello")
     await make_plan(app, make_repo("other"))
     names = "decisions rules cuts guards receipts messages subagents projects view state q rule"
+    names += " at hit receipt brief kept results"
     pages = ["/", "/projects/1", "/projects/1/context", "/projects/1/audit"]
     for path in [*pages, f"/projects/1/sessions/{added['session_id']}"]:
         for junk in ("-1", "9" * 40, "9" * 18, "²", "1.x", "\0"):

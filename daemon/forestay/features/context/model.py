@@ -185,4 +185,4 @@ class TokenPoint(NamedTuple):
     ts: float
     live_tokens: int
     cut_tokens: int
-    event: Literal["compaction", "checkpoint"] | None = None
+    event: Literal["compaction", "checkpoint", "prune"] | None = None

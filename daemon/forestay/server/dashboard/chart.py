@@ -17,6 +17,7 @@ _SHORTEST_GAP = 1.0
 _SAME_COMPACTION = 5 * MINUTE
 _HEADROOM = 1.03
 _MARGIN = 12
+_AFTER_A_PRUNE = 1.06
 
 
 class Mark(NamedTuple):
@@ -34,6 +35,7 @@ class Chart(NamedTuple):
     peak: int
     start: float
     end: float
+    ends_in_prune: bool
 
 
 def draw(points: Sequence[TokenPoint], compactions: Sequence[float] = ()) -> Chart | None:
@@ -42,7 +44,9 @@ def draw(points: Sequence[TokenPoint], compactions: Sequence[float] = ()) -> Cha
         return None
     gaps = (min(max(b.ts - a.ts, _SHORTEST_GAP), _LONGEST_GAP) for a, b in pairwise(points))
     offsets = list(accumulate(gaps, initial=0.0))
-    xs = [round(_MARGIN + (WIDTH - 2 * _MARGIN) * offset / offsets[-1], 1) for offset in offsets]
+    # A prune that came after the last message needs room to show its drop.
+    width = offsets[-1] * (_AFTER_A_PRUNE if points[-1].event == "prune" else 1)
+    xs = [round(_MARGIN + (WIDTH - 2 * _MARGIN) * offset / width, 1) for offset in offsets]
     totals = [point.live_tokens + point.cut_tokens for point in points]
     peak = max(totals)
 
@@ -61,4 +65,4 @@ def draw(points: Sequence[TokenPoint], compactions: Sequence[float] = ()) -> Cha
         if all(abs(at - other) > _SAME_COMPACTION for other in stored)
     ]
     live = line([point.live_tokens for point in points])
-    return Chart(live, line(totals), marks, peak, times[0], times[-1])
+    return Chart(live, line(totals), marks, peak, times[0], times[-1], points[-1].event == "prune")

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 _CALLER = Caller("dashboard")
 _LONGEST_NUMBER = 18
+_MOST_KEPT = 60
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,14 @@ class PageRequest:
         """Read a number from the query. A missing or mangled one is 0, the first page."""
         return whole_number(self.query.get(name, ""))
 
+    def kept(self) -> list[str]:
+        """List the ids of the rows that the reader touched, which stay. See static/reading.js."""
+        return list(filter(None, self.query.get("kept", "").split(",")))[-_MOST_KEPT:]
+
     def link(self, **changed: object) -> str:
         """Link to this page with some query parameters changed. None removes one."""
-        query = {name: value for name, value in (self.query | changed).items() if value}
+        given = self.query | {"kept": None} | changed
+        query = {name: value for name, value in given.items() if value}
         return quote(self._path) + (f"?{urlencode(query)}" if query else "")
 
     def listing(

@@ -14,7 +14,7 @@ from forestay.base.errors import ForestayError
 from forestay.core.runtime import Runtime
 from forestay.server.dashboard import file_events, sign_in
 from forestay.server.dashboard.page_request import PageRequest
-from forestay.server.dashboard.pages import audit, context, overview, plan
+from forestay.server.dashboard.pages import audit, context, overview, plan, session
 from forestay.server.dashboard.rendering import Values, render
 from forestay.server.invoke import failures_explained
 from forestay.server.requests import error_response
@@ -25,7 +25,7 @@ _PAGES: dict[str, tuple[str, Gather]] = {
     "/": ("overview.html", overview.gather),
     "/projects/{checkout}": ("plan.html", plan.gather),
     "/projects/{checkout}/context": ("context.html", context.gather_sessions),
-    "/projects/{checkout}/sessions/{session:path}": ("session.html", context.gather_session),
+    "/projects/{checkout}/sessions/{session:path}": ("session.html", session.gather),
     "/projects/{checkout}/messages/{message:path}": ("message.html", context.gather_message),
     "/projects/{checkout}/audit": ("audit.html", audit.gather),
 }

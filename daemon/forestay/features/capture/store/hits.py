@@ -77,6 +77,12 @@ def page(
     return [LoggedHit(*row) for row in rows]
 
 
+def find(tx: Connection, session_id: int, hit_id: int) -> LoggedHit | None:
+    query = f"SELECT {', '.join(LoggedHit._fields)} FROM guard_hits WHERE id = ? AND session_id = ?"
+    row = tx.execute(query, (hit_id, session_id)).fetchone()
+    return row and LoggedHit(*row)
+
+
 def forget_call(tx: Connection, call: Message) -> None:
     """Drop the hits that a call made. A hit with no mark goes if the call holds its target."""
     tx.execute(

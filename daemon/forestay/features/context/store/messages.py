@@ -194,6 +194,8 @@ def token_series(tx: Connection, session_id: int, points: int = 120) -> list[Tok
         query, first = f"{select_point} AND position >= ? ORDER BY position LIMIT 1", rows[0][0]
         positions = (first + (last - first) * step // points for step in range(points + 1))
         samples = {tuple(r) for at in positions for r in tx.execute(query, (session_id, at))}
+    query = f"{select_point} ORDER BY position DESC, id DESC LIMIT 1"
+    samples.update(map(tuple, tx.execute(query, (session_id,))))
     events: dict[Kind, Any] = {"summary": "compaction", "checkpoint": "checkpoint"}
     for kind in events:
         query = f"{select_point} AND kind = ? ORDER BY position DESC LIMIT ?"
@@ -202,7 +204,12 @@ def token_series(tx: Connection, session_id: int, points: int = 120) -> list[Tok
         TokenPoint(ts, then_live, then_cut, events.get(kind))
         for _, _, ts, then_live, then_cut, kind in sorted(samples)
     ]
-    return [*series, TokenPoint(max(active_at, series[-1].ts), live, total - live)]
+    now = TokenPoint(max(active_at, series[-1].ts), live, total - live)
+    query = "SELECT ts FROM cuts WHERE session_id = ? ORDER BY id DESC LIMIT 1"
+    for (cut_at,) in tx.execute(query, (session_id,)):
+        if cut_at >= series[-1].ts and now.cut_tokens > series[-1].cut_tokens:
+            now = now._replace(ts=cut_at, event="prune")
+    return [*series, now]
 
 
 def decode_ranges(stored: str | None) -> tuple[Span, ...] | None:

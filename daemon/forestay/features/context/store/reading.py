@@ -48,7 +48,8 @@ def before(
 def nearest_in_time(tx: Connection, session_id: int, at: float) -> Message | None:
     """Find the last message up to a time, or else the session's first, without its content."""
     where = "m.session_id = :session {} ORDER BY m.position {}, m.id {} LIMIT 1"
-    last = where.format("AND m.ts <= :at", "DESC", "DESC")
+    # A position is close to the time in microseconds, which lets the index skip what is later.
+    last = where.format("AND m.ts <= :at AND m.position < (:at + 60) * 1e6", "DESC", "DESC")
     found = next(select(tx, last, 0, session=session_id, at=at), None)
     return found or next(select(tx, where.format("", "ASC", "ASC"), 0, session=session_id), None)
 
