@@ -66,8 +66,15 @@ async def test_a_word_in_the_question_counts_for_the_answer_beside_it(app, repo,
     )
     await record(app, repo, ("answer", "A port of 82"), *filler)
 
-    assert (await search("invoices port", **{"from": "agent"}))[0]["excerpt"] == "A port of 82"
+    assert (await search("port"))[0]["excerpt"] == "A port of 82"
     assert [hit["id"] for hit in await search("invoices port")][:2] == wanted[:2]
+
+
+async def test_a_finding_leads_the_line_that_announces_a_call(app, repo, search):
+    finding = "The backup was an empty file, since the disk had filled up overnight."
+    await record(app, repo, ("answer", finding), ("answer", "Now the backup:"))
+
+    assert (await search("backup"))[0]["excerpt"] == finding
 
 
 async def test_paging_reaches_every_match_once(app, repo):

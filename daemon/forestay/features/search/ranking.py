@@ -18,7 +18,8 @@ _READ = 50
 _TOGETHER_BOOST = 0.5
 _AS_TYPED_BOOST = 0.3
 _WHOLE_QUERY_BOOST = 1.5
-_UNDONE_WEIGHT = 0.8
+_ASIDE_WEIGHT = 0.7
+_LEAD_IN_CHARS = 120
 # Reciprocal rank fusion. A small constant lets either ranking's best hit into the first few.
 _FUSION = 5
 
@@ -68,7 +69,9 @@ class Ranking:
         boost *= 1 + _AS_TYPED_BOOST * sum(term.typed in text for term in terms) / len(terms)
         if len(terms) > 1 and self._whole_query in text:
             boost *= _WHOLE_QUERY_BOOST
-        return self._scores.entries[entry] * boost * (_UNDONE_WEIGHT if item.undone else 1)
+        if item.undone or _only_leads_in(item):
+            boost *= _ASIDE_WEIGHT
+        return self._scores.entries[entry] * boost
 
     def _admitted(self, entries: Iterable[int]) -> list[int]:
         """Apply the filters to records. The index has applied them to messages."""
@@ -106,6 +109,12 @@ class Ranking:
             latest = index.sibling(self._tx, latest, item.superseded_by) or latest
             item = self.found(latest).item
         yield from (latest, entry)
+
+
+def _only_leads_in(item: SearchItem) -> bool:
+    """Tell an agent's line before a tool call, such as "Now I will run the tests:"."""
+    is_short_answer = item.message_kind == "answer" and len(item.text) < _LEAD_IN_CHARS
+    return is_short_answer and item.text.rstrip().endswith((":", "：", "..."))
 
 
 def _best_first(scores: dict[int, float]) -> list[int]:

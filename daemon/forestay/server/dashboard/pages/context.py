@@ -1,6 +1,5 @@
 """Reads the Context pages: sessions with their charts, the brief, receipts, and one message."""
 
-
 from forestay.base.errors import ForestayError
 from forestay.core.scope import Scope
 from forestay.features.briefing import disk
