@@ -3,6 +3,7 @@
 set -eu
 
 CLIENTS="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5"
+CLIENTS="$CLIENTS @github/copilot@1.0.102 @qwen-code/qwen-code@0.24.4"
 tools=$1
 
 if [ "$(uname -sm)" != "Linux x86_64" ]; then
@@ -33,4 +34,6 @@ link claude npm/node_modules/@anthropic-ai/claude-code-linux-x64/claude
 link codex npm/node_modules/@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex
 link gemini npm/node_modules/@google/gemini-cli/bundle/gemini.js
 link opencode npm/node_modules/opencode-linux-x64/bin/opencode
+link copilot npm/node_modules/@github/copilot-linux-x64/copilot
+link qwen npm/node_modules/@qwen-code/qwen-code/cli-entry.js
 echo "$CLIENTS" >"$tools/installed"

@@ -4,15 +4,16 @@ import json
 
 import pytest
 
-from tests.clients.lab import Delegate, Say, Shell, Tool, Write
+from tests.clients.lab import Delegate, Own, Say, Shell, Tool, Write
+from tests.clients.lab.clients import CLIENTS
+from tests.harness.waiting import wait_until
 
-CLIENTS = ["claude", "codex", "gemini", "opencode"]
 RULE = "Keep every amount in whole cents, never in a float"
 REQUEST = "Make the refund of a gift card round down"
 DROPPED = "summary dropped these"
 
 # Whether the client itself carries the request past a summary that says nothing.
-KEEPS_THE_REQUEST = {"claude": False, "codex": True, "gemini": False, "opencode": False}
+KEEPS_THE_REQUEST = ("codex", "copilot")
 
 
 def add_rule(lab):
@@ -21,6 +22,14 @@ def add_rule(lab):
 
 def compact(lab, client):
     """The run, and its first request that a hook can have reached since the compaction."""
+    if client in ("copilot", "qwen"):
+        # Copilot's summary is known a step later, and Qwen holds the brief back for one request.
+        add_rule(lab)
+        steps = [Shell("seq 2000"), Shell("seq 2001"), Shell("echo three", fill_window=True)]
+        run = lab.run(
+            client, REQUEST, [*steps, Shell("sleep 1"), Shell("sleep 1"), Say("Finished.")]
+        )
+        return run, run.turns[-1].text
     if client != "gemini":
         add_rule(lab)
         steps = [Shell("echo one"), Shell("echo two"), Shell("echo three", fill_window=True)]
@@ -51,7 +60,8 @@ def test_the_rule_and_the_request_come_back(lab, client):
     assert told.count(DROPPED) == 1
     (receipt,) = json.loads(lab.forestay("status", "--json"))["receipts"]
     assert [item["text"].strip('"') for item in receipt["dropped"]] == [REQUEST, RULE]
-    if client in ("claude", "opencode"):
+    assert client == "gemini" or RULE in run.after_compaction.text
+    if client in ("claude", "opencode", "qwen"):
         summarising = next(each for each in run.requests if each.purpose == "compaction")
         assert "Keep each of these in the summary" in summarising.text
 
@@ -63,7 +73,7 @@ def test_without_the_hooks_the_rule_is_lost(lab, client):
     _, told = compact(lab, client)
 
     assert RULE not in told
-    assert (REQUEST in told) == KEEPS_THE_REQUEST[client]
+    assert (REQUEST in told) == (client in KEEPS_THE_REQUEST)
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -76,9 +86,12 @@ def test_a_turn_is_captured_once_and_handed_off(lab, client):
     run = lab.run(client, REQUEST, [*steps, Say("The refund check still fails.")])
 
     assert RULE in run.turns[0].text
+    wait_until(lambda: stored(lab, "check still fails"))
+    if client == "qwen":  # A headless run sends no SessionEnd.
+        lab.run(client, "Hello")
     focus = lab.call("get_current_focus")
     assert focus["handoff"]["kind"] == "automatic"
-    for part in ("session ended", REQUEST, "src/refund.py", "sh check.sh"):
+    for part in ("without a handoff", REQUEST, "src/refund.py", "sh check.sh"):
         assert part in focus["handoff"]["summary"]
     messages = lab.call("context_get", session_id=focus["handoff"]["session"])["messages"]
     for part, times in {REQUEST: 1, "b42d": 1, "check still fails": 1, RULE: 0}.items():
@@ -96,7 +109,7 @@ def test_a_tool_that_throws_in_opencode_is_captured(lab):
     assert "Files changed" not in handoff["summary"]
 
 
-@pytest.mark.parametrize("client", ["claude", "opencode"])
+@pytest.mark.parametrize("client", ["claude", "opencode", "copilot", "qwen"])
 def test_a_subagent_gets_the_brief_and_a_session_of_its_own(lab, client):
     lab.setup(client)
     add_rule(lab)
@@ -104,10 +117,43 @@ def test_a_subagent_gets_the_brief_and_a_session_of_its_own(lab, client):
 
     run = lab.run(client, REQUEST, steps)
 
-    assert RULE in run.turns[1].text
-    parent = lab.call("get_current_focus")["handoff"]["session"]
-    assert "4242" not in str(lab.call("context_get", session_id=parent))
+    assert RULE in run.turns[2 if client == "qwen" else 1].text
+    assert "4242" not in str(
+        lab.call("context_get", session_id=stored(lab, "gift card")[0]["session_id"])
+    )
     assert len(stored(lab, "4242")) == 1
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_an_import_finds_the_clients_own_sessions(lab, client):
+    lab.run(client, REQUEST, [Shell("expr 4200 + 42"), Say("Summed.")])
+    lab.start_daemon()
+
+    report = json.loads(lab.forestay("import", "--json"))
+
+    assert (report["projects"], len(report["sessions"])) == ([str(lab.project)], 1)
+    assert [len(stored(lab, words)) for words in ("gift card", "4242", "Summed")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_an_import_repeats_nothing_that_the_hooks_stored(lab, client):
+    lab.setup(client)
+    add_rule(lab)
+    steps = [Write(lab.subfolder / "a.py", "CENTS = 100\n"), Shell("expr 4200 + 42")]
+    lab.run(client, REQUEST, [*steps, Say("Summed.")])
+    wait_until(lambda: stored(lab, "Summed"))
+
+    assert json.loads(lab.forestay("import", "--json"))["messages"] == 0
+
+
+def test_copilots_todo_table_reaches_the_handoff(lab):
+    lab.setup("copilot")
+    query = "INSERT INTO todos (id, title) VALUES ('round', 'Round the refund down')"
+    listed = Own("sql", {"description": "Plan", "query": query})
+
+    lab.run("copilot", REQUEST, [listed, Shell("sleep 1"), Say("Planned.")])
+
+    assert lab.call("get_current_focus")["handoff"]["nextSteps"] == ["Round the refund down"]
 
 
 @pytest.mark.parametrize("client", CLIENTS)

@@ -18,6 +18,8 @@ MOVES = {
     "codex": ("CODEX_HOME", ".codex", "moved"),
     "gemini": ("GEMINI_CLI_HOME", ".gemini", "moved/.gemini"),
     "opencode": ("OPENCODE_CONFIG_DIR", ".config/opencode", "moved"),
+    "copilot": ("COPILOT_HOME", ".copilot", "moved"),
+    "qwen": ("QWEN_HOME", ".qwen", "moved"),
 }
 
 

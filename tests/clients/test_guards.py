@@ -3,8 +3,8 @@
 import pytest
 
 from tests.clients.lab import Say, Shell, Write
+from tests.clients.lab.clients import CLIENTS
 
-CLIENTS = ["claude", "codex", "gemini", "opencode"]
 RULE = "Leave the generated client alone"
 REASON = "The next build overwrites it"
 

@@ -233,3 +233,22 @@ def test_a_slow_call_holds_up_no_other_and_gets_no_response_once_cancelled(home,
         finally:
             released.set()
         assert [response["id"] for response in bridge.finish()] == [2]
+
+
+def test_outside_a_project_the_editor_is_asked_for_its_folder(daemon, home, make_repo):
+    shop, blog = make_repo("café shop"), make_repo("blog")
+    greeting = {"protocolVersion": "2025-11-25", "clientInfo": {"name": "any", "version": "1"}}
+    with BridgeProcess(home, "/") as bridge:
+
+        def opened(occasion, *folders):
+            bridge.send({"jsonrpc": "2.0", "method": f"notifications/{occasion}"})
+            question, roots = bridge.receive(), [{"uri": each.as_uri()} for each in folders]
+            assert question["method"] == "roots/list"
+            bridge.send({"jsonrpc": "2.0", "id": question["id"], "result": {"roots": roots}})
+            return bridge.call("read_rules").get("project")
+
+        bridge.send(rpc("initialize", **greeting, capabilities={"roots": {"listChanged": True}}))
+        bridge.receive()
+        assert opened("initialized", shop) == str(shop)
+        assert opened("roots/list_changed", shop, blog) is None
+        assert opened("roots/list_changed") is None

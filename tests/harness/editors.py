@@ -15,15 +15,57 @@ _GEMINI_NAMES = {
     "PreCompact": "PreCompress",
     "Stop": "AfterAgent",
 }
-_SHELLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command", "opencode": "bash"}
+_SHELLS = {
+    "gemini": "run_shell_command",
+    "qwen": "run_shell_command",
+    "opencode": "bash",
+    "cursor": "Shell",
+    "vscode": "run_in_terminal",
+}
+_TURNS = {"claude": "prompt_id", "qwen": "prompt_id", "cursor": "generation_id"}
 _numbers = itertools.count(1)
+
+
+ANSWER_ONLY_IN_TRANSCRIPT = ("copilot", "vscode")
+
+
+def _stamped(payload):
+    return {"timestamp": f"2026-03-02T12:00:00.{next(_numbers):06}Z"} | payload
+
+
+def _as_copilot(payload):
+    payload.pop("tool_use_id", None)
+    if "tool_response" in payload:
+        text = payload.pop("tool_response")
+        payload["tool_result"] = {"result_type": "success", "text_result_for_llm": text}
+    return _stamped(payload)
+
+
+def _as_vscode(payload):
+    if "tool_use_id" in payload:
+        payload["tool_use_id"] += "__vscode-1"
+    return _stamped(
+        {"transcript_path": "/nowhere/GitHub.copilot-chat/transcripts/a.jsonl"} | payload
+    )
+
+
+def _as_cursor(payload):
+    name = payload["hook_event_name"].replace("UserPromptSubmit", "beforeSubmitPrompt")
+    if "tool_response" in payload:
+        payload["tool_output"] = json.dumps({"output": payload.pop("tool_response")})
+    own = {"conversation_id": payload.pop("session_id"), "workspace_roots": [payload.pop("cwd")]}
+    return own | payload | {"hook_event_name": name[0].lower() + name[1:], "cursor_version": "3.2"}
+
+
+_DIALECTS = {"copilot": _as_copilot, "vscode": _as_vscode, "cursor": _as_cursor}
 
 
 class Payloads:
     """Each method builds one event and hands it to `send`."""
 
-    def __init__(self, client, folder, session=None, **always):
+    def __init__(self, client, folder, session=None, hook=None, **always):
         self.client, self.folder, self.always = client, folder, always
+        self.hook = hook or client  # whose hook it runs
         self.session = session or f"session-{next(_numbers)}"
         self.turn = None
 
@@ -34,10 +76,11 @@ class Payloads:
         if self.client == "gemini":
             name = _GEMINI_NAMES.get(name, name)
             fields.pop("tool_use_id", None)
-        elif self.turn:
-            fields["prompt_id" if self.client == "claude" else "turn_id"] = self.turn
+        elif self.turn and self.client not in ("copilot", "vscode"):
+            fields[_TURNS.get(self.client, "turn_id")] = self.turn
         common = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)}
-        return self.send(common | self.always | fields)
+        respell = _DIALECTS.get(self.client, dict)
+        return self.send(respell(common | self.always | fields))
 
     def start(self, source="startup", **more):
         return self.event("SessionStart", source=source, **more)
@@ -51,7 +94,8 @@ class Payloads:
         return self.event("PreToolUse", **call, tool_use_id=call_id or f"c{next(_numbers)}", **more)
 
     def after(self, tool, arguments, output="", call_id=None, **more):
-        shapes = {"gemini": {"llmContent": output}, "opencode": {"content": output}}
+        shapes = {client: {"llmContent": output} for client in ("gemini", "qwen")}
+        shapes["opencode"] = {"content": output}
         call = {"tool_name": tool, "tool_input": arguments}
         call["tool_response"] = shapes.get(self.client, output)
         return self.event(
@@ -59,10 +103,10 @@ class Payloads:
         )
 
     def will_run(self, command, **more):
-        return self.before(_SHELLS[self.client], {"command": command}, **more)
+        return self.before(_SHELLS.get(self.client, "Bash"), {"command": command}, **more)
 
     def ran(self, command, output="", **more):
-        return self.after(_SHELLS[self.client], {"command": command}, output, **more)
+        return self.after(_SHELLS.get(self.client, "Bash"), {"command": command}, output, **more)
 
     def failed(self, command, output):
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
@@ -72,6 +116,10 @@ class Payloads:
         )
 
     def stop(self, answer="Done.", **more):
+        if self.client == "cursor":
+            return self.event("afterAgentResponse", text=answer, **more)
+        if self.client in ANSWER_ONLY_IN_TRANSCRIPT:
+            return self.event("Stop", **more)
         key = "prompt_response" if self.client == "gemini" else "last_assistant_message"
         return self.event("Stop", **{key: answer}, **more)
 
@@ -88,7 +136,7 @@ class Editor(Payloads):
 
     async def send(self, payload):
         async with self.app.http() as http:
-            response = await http.post(f"/hook/{self.client}", content=json.dumps(payload))
+            response = await http.post(f"/hook/{self.hook}", content=json.dumps(payload))
         assert response.status_code == 200, response.text
         self.reply = response.json() if response.text.startswith("{") else None
         return text_of(response.text)
@@ -117,7 +165,7 @@ class InstalledEditor(Payloads):
 
     def send(self, payload):
         done = subprocess.run(
-            hook_command(self.client, self.home),
+            hook_command(self.hook, self.home),
             shell=True,
             input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
             env=os.environ | self.variables,
@@ -134,7 +182,13 @@ def text_of(printed):
     reply = json.loads(printed)
     fields = reply.get("hookSpecificOutput", reply)
     keys = ("additionalContext", "permissionDecisionReason", "reason")
-    return next(fields[key] for key in keys if key in fields)
+    keys += ("additional_context", "agent_message")
+    return next((fields[key] for key in keys if key in fields), "")
+
+
+def verdict_of(reply):
+    fields = (reply or {}).get("hookSpecificOutput", reply or {})
+    return fields.get("permissionDecision") or fields.get("decision") or fields.get("permission")
 
 
 def files_holding(text, *folders):

@@ -43,19 +43,31 @@ class Editor:
     tools = Tools()
     notices = Notices()
     reader: "type[Reader] | None" = None
-    database = ""
-    """The name of the file in which it keeps all its sessions, if it has one."""
+    tables: tuple[str, ...] = ()
+    """The tables that `stored_sessions` reads, if it keeps its sessions in a database."""
+    side_files: tuple[str, ...] = ()
+    """The names of files that only repeat what its transcripts say."""
 
     events: Mapping[str, Moment] = {}
     """The hook events that Forestay listens to. It has no hooks if there are none."""
     hears: tuple[Moment, ...] = ("start", "prompt", "before_tool", "after_tool")
     """When the text of a reply reaches the agent, or its summarizer."""
+    briefs_subagents = True
+    """Whether that holds at a subagent's start too."""
+    repeats_events = False
+    """Whether one event can come twice, because it also runs another editor's hooks."""
     has_call_ids = True
     """Whether its hooks name a call as its transcript does. If not, the arguments must match."""
     reports_failures = True
     """Whether its hooks show that a command failed."""
     reports_compactions = True
-    """Whether an event follows a compaction. If not, the transcript is read at every step."""
+    """Whether an event follows a compaction."""
+    transcribes_compactions = True
+    """Whether its transcript shows one. If only that does, it is read at every step."""
+    compacts_in_background = False
+    """Whether the agent works on between the event before a compaction and its taking effect."""
+    writes_answers_late = False
+    """Whether a turn's answer is only in its transcript, and not yet there at the turn's end."""
     joins_answers = False
     """Whether the answer at the end of a turn is all of the turn's texts joined."""
 
@@ -72,6 +84,10 @@ class Editor:
         """Tell whether a payload that came through another editor's hook is this editor's."""
         return False
 
+    def guest(self, payload: Record) -> str:
+        """Name the editor that shares this one's hooks, if the payload cannot be this one's."""
+        return ""
+
     def normalised(self, payload: Record) -> Record:
         """Return the payload with its fields under their usual names."""
         return payload
@@ -81,6 +97,19 @@ class Editor:
         if event.startswith("Subagent") and not string(fields.get("agent_id")):
             return None
         return self.events.get(event)
+
+    def call_mark(self, call: ToolCall) -> str:
+        """Return what its hooks and its transcript agree on about a call that has no id."""
+        return call.name + "".join(sorted(call.text.split()))
+
+    def is_heard(self, hook: Hook) -> bool:
+        """Tell whether the text of a reply to this hook reaches the agent, or its summarizer."""
+        is_subagents_start = hook.moment == "start" and bool(hook.session.agent)
+        return hook.moment in self.hears and (self.briefs_subagents or not is_subagents_start)
+
+    def can_ask(self, hook: Hook) -> bool:
+        """Tell whether a reply to this hook can make it ask the user about the call."""
+        return self.asks
 
     def result(self, call: ToolCall, fields: Record) -> tuple[str, bool]:
         """Return a tool's output as the model read it, and whether the call failed."""
@@ -103,10 +132,14 @@ class Editor:
         # Some editors discard the whole output if it holds a key that they do not know.
         return compact_json({"hookSpecificOutput": {"hookEventName": hook.name, **fields}})
 
+    def approval(self, hook: Hook) -> str:
+        """Return what the hook prints before a call when there is nothing to say about it."""
+        return ""
+
     def mcp_project(self, meta: Mapping[str, Any]) -> str | None:
         """Return the folder that an MCP call's `_meta` names."""
         return None
 
     def stored_sessions(self, path: Path) -> list[StoredSession]:
-        """List a way to read each session in its `database`. Any other file holds none."""
+        """List a way to read each session in a SQLite file. Another editor's file holds none."""
         return []

@@ -55,13 +55,11 @@ class Event:
     undone: bool = False
     """It stores nothing, but takes back the prompt whose key is `alias`, or else that of `turn`."""
 
-    def fingerprint(self, *, by_call_id: bool) -> str:
+    def fingerprint(self, call_mark: str = "") -> str:
+        """`call_mark` stands in for the call's id, where the channels do not share one."""
         if self.kind == "summary":  # Each channel words it differently.
             return digest(self.session.client, self.kind)
-        if self.call and not by_call_id:
-            mark = self.call.name + "".join(sorted(self.call.text.split()))
-        else:
-            mark = self.call_id or "".join(self.text.split())
+        mark = call_mark or self.call_id or "".join(self.text.split())
         return digest(self.session.client, self.kind, mark)
 
 

@@ -3,10 +3,12 @@
 from forestay.agents.claude import Claude
 from forestay.agents.claude_desktop import ClaudeDesktop
 from forestay.agents.codex import Codex
+from forestay.agents.copilot import Copilot
 from forestay.agents.cursor import Cursor
 from forestay.agents.editor import Editor
 from forestay.agents.gemini import Gemini
 from forestay.agents.opencode import OpenCode
+from forestay.agents.qwen import Qwen
 from forestay.agents.vscode import VSCode
 
 EDITORS: dict[str, Editor] = {
@@ -16,6 +18,8 @@ EDITORS: dict[str, Editor] = {
         Codex(),
         Gemini(),
         OpenCode(),
+        Copilot(),
+        Qwen(),
         Cursor(),
         VSCode(),
         ClaudeDesktop(),

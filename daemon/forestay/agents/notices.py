@@ -80,9 +80,10 @@ class Notices:
 
     def without_injections(self, text: str) -> str:
         """Drop the editor's reminders, hook context, and the generated part of a CONTEXT.md."""
-        if "<" not in text:
+        if "<" not in text and "&lt;" not in text:
             return text
         kept = without_spans(text, "<!-- forestay:begin", "<!-- forestay:end -->")
+        kept = without_spans(kept, "&lt;forestay&gt;", "&lt;/forestay&gt;")  # Qwen Code escapes it.
         for tag in _USUAL_WRAPPERS + self.wrappers:
             kept = without_spans(kept, f"<{tag}>", f"</{tag}>")
         return text if len(kept) == len(text) else kept.strip("\n")

@@ -18,7 +18,9 @@ from forestay.shell.files import FileChange
 Action = Literal[
     "read", "search", "edit", "write", "shell", "fetch", "delegate", "todo", "ask", "plan", "other"
 ]
-Role = Literal["path", "folder", "range", "added", "removed", "patch", "edits"]
+Role = Literal[
+    "path", "folder", "range", "added", "removed", "patch", "edits", "proposal", "question"
+]
 
 # The plain words that editors have in common. Each declares the rest in its own `Tools`.
 _USUAL_NAMES: dict[Action, str] = {
@@ -41,11 +43,13 @@ _USUAL_ARGUMENTS: dict[Role, str] = {
     "removed": "old_string oldString old_str",
     "patch": "command cmd input patch",
     "edits": "edits",
+    "proposal": "plan",
+    "question": "question",
 }
 _NOT_TEXT = frozenset({"type", "source", "image_url", "inlineData", "encrypted_content"})
 _MAX_DEPTH = 32
 
-_OWN_TOOL = re.compile(r"(?:mcp_{1,2})?forestay(?:__|[_./])(\w+)")
+_OWN_TOOL = re.compile(r"(?:mcp_{1,2})?forestay(?:__|[-_./])(\w+)")
 _OWN_COMMANDS = ("brief", "search", "call", "cuts")
 
 
@@ -142,7 +146,7 @@ class Tools:
         if action == "shell":
             return self._shell_call(name, fields)
         if action in ("ask", "plan"):
-            return ToolCall(name, action, plain_text(fields), proposal=_proposal(fields))
+            return ToolCall(name, action, plain_text(fields), proposal=self._proposal(fields))
         paths = self._paths(fields)
         changes = self._changes(action, paths, fields) if action in ("edit", "write") else ()
         partial = action == "read" and any(fields.get(key) for key in self._keys["range"])
@@ -156,6 +160,11 @@ class Tools:
         text = plain_text([command, rest]) if "input" not in fields else command
         folder = _first(fields, self._keys["folder"])
         return ToolCall(name, "shell", text, _paths_of(changes), command, changes, folder)
+
+    def _proposal(self, fields: Mapping[str, Any]) -> str:
+        asked = mappings(fields.get("questions")) or [dict(fields)]
+        questions = (one_line(_first(each, self._keys["question"])) for each in asked)
+        return _first(fields, self._keys["proposal"]) or "\n".join(filter(None, questions))
 
     def _paths(self, fields: Mapping[str, Any]) -> tuple[str, ...]:
         if path := _first(fields, self._keys["path"]):
@@ -228,12 +237,6 @@ def _command(fields: Mapping[str, Any]) -> str:
     if len(words) == 3 and words[1] in ("-c", "-lc"):
         return str(words[2])
     return shlex.join(words)
-
-
-def _proposal(fields: Mapping[str, Any]) -> str:
-    asked = mappings(fields.get("questions")) or [dict(fields)]
-    questions = (one_line(_first(each, ["question"])) for each in asked)
-    return _first(fields, ["plan"]) or "\n".join(filter(None, questions))
 
 
 def _paths_of(changes: tuple[FileChange, ...]) -> tuple[str, ...]:

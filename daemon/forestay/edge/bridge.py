@@ -15,7 +15,7 @@ from typing import BinaryIO
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.limits import REQUEST_BYTES
-from forestay.edge.options import add_home_options, chosen_home, project_header
+from forestay.edge.options import PROJECT_HEADER, add_home_options, chosen_home, project_header
 from forestay.edge.relay import (
     INVALID_REQUEST,
     PARSE_ERROR,
@@ -25,6 +25,7 @@ from forestay.edge.relay import (
     failure_response,
     object_at,
 )
+from forestay.edge.workspace import Workspace
 
 # Requests keep their order, but one that takes longer than this no longer holds up the next.
 _HEAD_START_SECONDS = 1
@@ -36,7 +37,8 @@ _TRAILING_ID = re.compile(rb",%b(?:,%b)*\}\s*$" % (_ID_MEMBER, _PLAIN_MEMBER))
 
 
 class Bridge:
-    def __init__(self, relay: Relay, output: int) -> None:
+    def __init__(self, relay: Relay, output: int, workspace: Workspace | None = None) -> None:
+        self._workspace = workspace
         self._relay = relay
         self._output = output
         self._writing = threading.Lock()
@@ -52,6 +54,12 @@ class Bridge:
                 refusal = "That line is not JSON. Send one JSON-RPC message a line, in UTF-8."
                 self._write(error_response(_id_at_edges(line, line), PARSE_ERROR, refusal))
                 continue
+            if (
+                self._workspace
+                and isinstance(message, dict)
+                and (ask := self._workspace.follow(message))
+            ):
+                self._write(ask)
             if isinstance(message, list) and message:
                 self._serve_batch(message)
             elif response := self._answer_here(message):
@@ -142,7 +150,8 @@ def serve(home: Home, project: str | None, tools: str | None, client: str | None
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     headers = project_header(project) | ({"x-forestay-client": client} if client else {})
     relay = Relay(home, "/mcp?tools=core" if tools == "core" else "/mcp", headers)
-    Bridge(relay, sys.stdout.fileno()).run(sys.stdin.buffer)
+    workspace = None if PROJECT_HEADER in headers else Workspace(relay)
+    Bridge(relay, sys.stdout.fileno(), workspace).run(sys.stdin.buffer)
 
 
 def main() -> None:

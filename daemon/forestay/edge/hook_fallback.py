@@ -1,5 +1,6 @@
 """What the hook runner does by itself: when the daemon is down, or a payload cannot go as it is."""
 
+import os
 import sys
 import time
 from contextlib import suppress
@@ -25,10 +26,10 @@ _LAST_REQUEST_CHARS = 3000
 
 
 def turned_off(client: str, payload: bytes, state: str, config: str) -> None:
-    """Nothing of this run may come in from its transcript, should it be resumed with hooks."""
+    """Nothing of this run may come in from its transcript, by an import or a resume with hooks."""
     with suppress(ForestayError):
         hook = payloads.parse(client, payloads.decode(payload), "")
-        if hook and hook.transcript:
+        if hook:
             exclude_transcript(Home(Path(state), Path(config)), hook.session)
 
 
@@ -36,7 +37,9 @@ def prepared(client: str, payload: bytes, state: str, config: str) -> bytes:
     """The payload within the request limit, or nothing if this run's own `exclude` covers it."""
     try:
         fields = payloads.decode(payload)
-        if _is_excluded(string(fields.get("cwd")), Home(Path(state), Path(config))):
+        hook = payloads.parse(client, fields, "") if "FORESTAY_EXCLUDE" in os.environ else None
+        folder = hook.folder if hook else string(fields.get("cwd"))
+        if _is_excluded(folder, Home(Path(state), Path(config))):
             turned_off(client, payload, state, config)
             return b""
     except ForestayError as error:
@@ -79,12 +82,13 @@ def _is_excluded(folder: str, home: Home) -> bool:
 
 def _is_due(hook: Hook, spool: Spool) -> bool:
     """Tell whether to brief now. Where no event follows a compaction, the next one has to do."""
-    if (
-        hook.moment in ("prompt", "after_tool")
-        and not editor_of(hook.session.client).reports_compactions
-    ):
-        earlier = spool.waiting_for(hook.session)
-        return bool(earlier) and earlier[-1].suffix == ".before_compaction"
+    editor = editor_of(hook.session.client)
+    if not editor.is_heard(hook):
+        return False
+    if hook.moment in ("prompt", "after_tool") and not editor.reports_compactions:
+        moments = (path.suffix[1:] for path in reversed(spool.waiting_for(hook.session)))
+        telling = (each for each in moments if each in (*editor.hears, "before_compaction"))
+        return next(telling, "") == "before_compaction"
     return hook.moment == "start"
 
 

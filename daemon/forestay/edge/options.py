@@ -8,6 +8,8 @@ from urllib.parse import quote
 from forestay.base.home import Home
 from forestay.base.roots import upwards
 
+PROJECT_HEADER = "X-Forestay-Project"
+
 
 def home_options(home: Home) -> list[str]:
     config = [] if home.config == home.state else ["--config", str(home.config)]
@@ -34,4 +36,4 @@ def project_header(named: str | None = None) -> dict[str, str]:
         folder = os.path.realpath(os.path.expanduser(named))
     except FileNotFoundError:  # The working folder was deleted.
         return {}
-    return {"X-Forestay-Project": quote(os.fsencode(folder))} if any(upwards(folder)) else {}
+    return {PROJECT_HEADER: quote(os.fsencode(folder))} if any(upwards(folder)) else {}

@@ -12,6 +12,7 @@ from forestay.base import client
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.edge.launch import ensure_daemon
+from forestay.edge.options import PROJECT_HEADER
 
 Message = dict[str, Any]
 
@@ -51,6 +52,11 @@ class Relay:
             grace, self._grace = self._grace, 0
             ensure_daemon(self._home, grace=grace)
             self._grace = _RESTART_SECONDS
+
+    def name_project(self, header: Mapping[str, str]) -> None:
+        """Send this header with every later request, in place of any that named a project."""
+        others = {key: value for key, value in self._headers.items() if key != PROJECT_HEADER}
+        self._headers = others | dict(header)
 
     def exchange(self, request: Message, body: bytes) -> Message:
         try:

@@ -69,16 +69,32 @@ def connect(
     records = _records(editor, targets, receipt)
     outcomes = []
     for target in targets:
-        record = records.get(target.path) or Record(editor.name, editor.variables)
+        sharers = receipt.records.get(target.path) if target.shared else None
+        record = sharers or records.get(target.path) or Record(editor.name, editor.variables)
         outcomes.append((target, _edit(target.path, target.entries, record, receipt, write)))
     return outcomes
 
 
 def disconnect(
-    editor: EditorSetup, daemon: Daemon, receipt: Receipt, *, write: bool
+    editor: EditorSetup,
+    daemon: Daemon,
+    receipt: Receipt,
+    *,
+    write: bool,
+    staying: Sequence[EditorSetup] = (),
 ) -> list[Outcome]:
-    """Take back our entries, also from folders that the editor's variables no longer name."""
+    """Take back our entries, also from folders that the editor's variables no longer name.
+
+    A file that one of the editors in `staying` reads too passes to that editor.
+    """
     records = _records(editor, editor.targets(daemon), receipt)
+    for other in staying:
+        for target in other.targets(daemon):
+            if target.shared and target.path in records and is_connected(other, daemon, receipt):
+                record = records.pop(target.path)
+                receipt.records[target.path] = replace(
+                    record, editor=other.name, variables=other.variables
+                )
     outcomes = [_edit(path, [], record, receipt, write) for path, record in records.items()]
     if write:
         receipt.remove_empty_folders()
@@ -102,6 +118,7 @@ def _records(
     return records | {
         target.path: Record(editor.name, editor.variables, made=assume_made(target.entries))
         for target in targets
+        if target.path not in receipt.records
     }
 
 

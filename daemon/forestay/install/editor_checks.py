@@ -4,10 +4,12 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from forestay.agents.hooks.installation import launcher_path, launcher_source
 from forestay.agents.known import EDITORS, HOOKED
+from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.install.connections import connect, is_connected
@@ -74,8 +76,25 @@ def _problems(editor: EditorSetup, daemon: Daemon, receipt: Receipt) -> Iterator
 
     if editor.name in HOOKED and (fault := _launcher_fault(daemon.home)):
         yield failure(editor.name, f"The hooks' launcher {fault}.", repair)
+    for switch in thrown_switches(editor):
+        yield warning(editor.name, switch, "If you did not mean that, remove the setting.")
     if step := editor.step_left():
         yield warning(editor.name, f"{editor.title} needs a step from you.", step)
+
+
+def thrown_switches(editor: EditorSetup) -> list[str]:
+    """Describe each setting that keeps the editor from using Forestay, here or everywhere."""
+    try:
+        here = os.getcwd()
+    except FileNotFoundError:
+        here = str(editor.user)
+    project = Path(roots.repository_of(here) or here)
+    described = (
+        f"{editor.title} {switch.effect}, because of {'.'.join(switch.keys)} in {switch.path}."
+        for switch in editor.switches(project)
+        if switch.is_thrown
+    )
+    return list(dict.fromkeys(described))
 
 
 def _server_fault(editor: EditorSetup, target: Target, edit: Edit, daemon: Daemon) -> str | None:

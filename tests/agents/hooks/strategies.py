@@ -20,6 +20,12 @@ _INNER_KEYS = [
     "type",
     "text",
     "workdir",
+    "text_result_for_llm",
+    "todoList",
+    "todos",
+    "task",
+    "files",
+    "replacements",
 ]
 _OUTER_KEYS = [
     "prompt",
@@ -36,6 +42,11 @@ _OUTER_KEYS = [
     "prompt_response",
     "compact_summary",
     "turn_id",
+    "tool_result",
+    "tool_output",
+    "workspace_roots",
+    "parent_agent_id",
+    "command",
     "transcript_path",
 ]
 _TELLING = [

@@ -24,7 +24,8 @@ def parse(client, payload):
 @pytest.mark.parametrize("client", HOOKED)
 def test_every_installed_event_is_understood(client):
     for name in EDITORS[client].events:
-        fields = {"hook_event_name": name, "session_id": "s", "agent_id": "a", "trigger": "manual"}
+        fields = {"hook_event_name": name, "session_id": "s", "trigger": "manual"}
+        fields |= {"prompt": "Go", "agent_id": "" if name == "Stop" else "a"}
         assert parse(client, fields).name == name
 
 

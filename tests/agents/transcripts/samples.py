@@ -1,5 +1,6 @@
 """One short conversation, as each client would write it."""
 
+import html
 import json
 
 ASK, OUTPUT, ANSWER = "Round the tax per line. 发票 🧾", "1 failed: off by a cent", "It rounds now."
@@ -198,9 +199,112 @@ def chat():
     }
 
 
-WITH_SUMMARY = (claude, codex, old_codex, gemini, opencode)
-LINES = (claude, codex, old_codex, gemini)
-ALL = (*WITH_SUMMARY, old_gemini, chat)
+def logged(kind, number, **data):
+    return {"type": kind, "data": data, "id": f"e{number}", "timestamp": NOON(number)}
+
+
+def copilot_call(number, tool, arguments, output, **more):
+    request = {"toolCallId": f"c{number}", "name": tool, "arguments": arguments}
+    done = {"toolCallId": f"c{number}", "success": True, "result": {"content": output}} | more
+    return [
+        logged("assistant.message", number, content="", toolRequests=[request]),
+        logged("tool.execution_complete", number + 1, **done),
+    ]
+
+
+def copilot(folder="/work/shop"):
+    added = f'\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\n{BRIEF}'
+    output = f"{OUTPUT}\n<shellId: 0 completed with exit code 1>{added}"
+    return [
+        logged("session.start", 0, sessionId="s1", context={"cwd": folder}),
+        logged("system.message", 1, content="You are an agent."),
+        logged("user.message", 2, content=ASK, transformedContent=f"{BRIEF}{ASK}"),
+        *copilot_call(3, "forestay-get_current_focus", {}, "Our own result"),
+        *copilot_call(5, "bash", {"command": COMMAND}, output),
+        logged("session.compaction_complete", 7, success=True, summaryContent=SUMMARY),
+        logged("assistant.message", 8, content=ANSWER, reasoningText=THOUGHT),
+    ]
+
+
+def qwen_record(uuid, kind, *parts, parent=None, **fields):
+    said = {"message": {"parts": list(parts)}} if parts else {}
+    return {"uuid": uuid, "parentUuid": parent, "sessionId": "s1", "type": kind} | said | fields
+
+
+def qwen_call(call_id, tool, arguments, **response):
+    made = {"id": call_id, "name": tool, "args": arguments}
+    answered = {"id": call_id, "name": tool, "response": response}
+    return [
+        qwen_record(f"use-{call_id}", "assistant", {"functionCall": made}),
+        qwen_record(f"result-{call_id}", "tool_result", {"functionResponse": answered}),
+    ]
+
+
+def qwen(folder="/work/shop"):
+    escaped, tag = html.escape(BRIEF), "qwen:user-prompt-submit-context"
+    error = (
+        f"Command: {COMMAND}\nDirectory: (root)\nOutput: {OUTPUT}\nError: (none)\nExit Code: 1\n"
+        f"Signal: (none)\nProcess Group PGID: (none)\n\n{escaped}"
+    )
+    history = {"compressedHistory": [{"role": "user", "parts": [{"text": SUMMARY}]}]}
+    own = {"name": "mcp__forestay__get_current_focus", "arguments": {}}
+    return [
+        qwen_record("s0", "system", subtype="session_model", systemPayload={}, cwd=folder),
+        qwen_record("u1", "user", {"text": ASK}, {"text": f"<{tag}>{escaped}</{tag}>"}),
+        *qwen_call("c0", "tool_call", own, output="Our own result"),
+        *qwen_call("c1", "run_shell_command", {"command": COMMAND}, error=error),
+        qwen_record("s1", "system", subtype="chat_compression", systemPayload=history),
+        qwen_record("a1", "assistant", {"text": THOUGHT, "thought": True}, {"text": ANSWER}),
+    ]
+
+
+def vscode_log():
+    request = {"toolCallId": "c1", "name": "run_in_terminal"}
+    request["arguments"] = json.dumps({"command": COMMAND})
+    done = {"toolCallId": "c1", "success": False, "result": {"content": OUTPUT}}
+    return [
+        logged("session.start", 0, sessionId="s1", vscodeVersion="1.130.0"),
+        logged("user.message", 1, content=ASK),
+        logged("assistant.message", 2, content="", toolRequests=[request]),
+        logged("tool.execution_complete", 3, **done),
+        logged("assistant.message", 4, content=ANSWER, toolRequests=[]),
+    ]
+
+
+def vscode_changes():
+    """The same session as VS Code saves it, after a request that was taken back."""
+    call = {"id": "c1__vscode-7", "name": "run_in_terminal"}
+    call["arguments"] = json.dumps({"command": COMMAND})
+    tree = {"node": {"children": [{"text": OUTPUT, "lineBreakBefore": True}]}}
+    about = {
+        "toolCallRounds": [{"response": "", "toolCalls": [call]}, {"response": ANSWER}],
+        "toolCallResults": {call["id"]: {"content": [{"value": tree}]}},
+    }
+    return [
+        {"kind": 0, "v": {"version": 3, "sessionId": "s1", "requests": []}},
+        {"kind": 2, "k": ["requests"], "v": [{"message": {"text": "Taken back"}}]},
+        {"kind": 2, "k": ["requests"], "i": 0, "v": [{"message": {"text": ASK}}]},
+        {"kind": 1, "k": ["requests", 0, "result"], "v": {"metadata": about}},
+    ]
+
+
+def cursor():
+    def line(role, *content):
+        return {"role": role, "message": {"content": list(content)}}
+
+    query = f"<timestamp>Monday</timestamp>\n<user_query>\n{ASK}\n</user_query>"
+    return [
+        line("user", {"type": "text", "text": "<rules>Be brief.</rules>"}),
+        line("user", {"type": "text", "text": query}),
+        line("assistant", {"type": "tool_use", "name": "Shell", "input": {"command": COMMAND}}),
+        line("assistant", {"type": "text", "text": f"{ANSWER}\n\n[REDACTED]"}),
+        {"type": "turn_ended", "status": "success"},
+    ]
+
+
+WITH_SUMMARY = (claude, codex, old_codex, gemini, opencode, copilot, qwen)
+LINES = (claude, codex, old_codex, gemini, copilot, qwen)
+ALL = (*WITH_SUMMARY, old_gemini, chat, vscode_log)
 
 SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),

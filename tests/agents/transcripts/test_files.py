@@ -144,7 +144,7 @@ def test_a_document_reads_the_same_wherever_chunks_end(tmp_path_factory, message
         assert [line.values[0] for line in documents.read_messages(path)] == messages
 
 
-@pytest.mark.parametrize("sample", samples.ALL)
+@pytest.mark.parametrize("sample", [*samples.ALL, samples.cursor, samples.vscode_changes])
 def test_fuzzed_files_give_storable_events_or_a_clear_error(path, sample):
     rng, read = random.Random(1), 0
     for _ in range(250):

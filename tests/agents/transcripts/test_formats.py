@@ -137,3 +137,32 @@ def test_a_bare_list_reads_like_a_wrapped_one(read, tmp_path):
     path = tmp_path / "list.json"
     path.write_text(json.dumps(samples.chat()["messages"]))
     assert next(Transcript(path).batches()) == read(samples.chat())
+
+
+def test_cursors_transcript_gives_the_typed_words_and_names_each_repeat_anew(read):
+    events = read(samples.cursor() * 2)
+    turn = [("prompt", samples.ASK), ("call", samples.COMMAND), ("answer", samples.ANSWER)]
+    assert said(events) == turn * 2
+    assert len({event.key for event in events}) == 6
+    assert {event.session.client for event in events} == {"cursor"}
+
+
+def test_vs_codes_saved_session_has_the_keys_of_its_log(read):
+    saved, log = read(samples.vscode_changes()), read(samples.vscode_log())
+    assert [(e.key, e.text, e.session) for e in saved] == [(e.key, e.text, e.session) for e in log]
+
+
+@pytest.mark.parametrize(("parent", "undone"), [("a1", 1), (None, 2)])
+def test_a_rewind_in_qwen_undoes_the_later_prompts(read, parent, undone):
+    record = samples.qwen_record
+    events = read(
+        [
+            record("u1", "user", {"text": "One"}),
+            record("a1", "assistant", {"text": "Done"}, parent="u1"),
+            record("u2", "user", {"text": "Two"}, parent="a1"),
+            record("r", "system", parent=parent, subtype="rewind", systemPayload={}),
+            record("u3", "user", {"text": "Three"}, parent="r"),
+        ]
+    )
+    prompts = [event.key for event in events if event.text in ("One", "Two")]
+    assert [event.alias for event in events if event.undone] == prompts[-undone:]

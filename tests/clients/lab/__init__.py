@@ -1,5 +1,5 @@
 """Real coding clients, set up by `forestay setup`, talking to a scripted model."""
 
-from tests.clients.lab.script import Delegate, Request, Run, Say, Shell, Tool, Write
+from tests.clients.lab.script import Delegate, Own, Request, Run, Say, Shell, Tool, Write
 
-__all__ = ["Delegate", "Request", "Run", "Say", "Shell", "Tool", "Write"]
+__all__ = ["Delegate", "Own", "Request", "Run", "Say", "Shell", "Tool", "Write"]

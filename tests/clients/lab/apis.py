@@ -101,12 +101,18 @@ class OpenAIResponses:
         return _stream(events, named=True)
 
 
+@dataclass
 class OpenAIChat:
+    compaction_mark: str = ""  # in the request for a summary, where that is offered tools too
     route = "/chat/completions"
 
     def read(self, body):
         messages = body["messages"]
         results = [_text(message["content"]) for message in messages if message["role"] == "tool"]
+        if self.compaction_mark:
+            if self.compaction_mark in json.dumps([messages[0], messages[-1]]):
+                return Request("compaction", body, results)
+            return Request("turn" if body.get("tools") else "aside", body, results)
         if body.get("tools"):
             return Request("turn", body, results)
         names_session = "title" in _text(messages[0]["content"])[:300].lower()

@@ -7,7 +7,7 @@ import json
 
 from tests.clients.lab import apis
 from tests.clients.lab.apis import Call
-from tests.clients.lab.script import Delegate, Shell, Tool, Write
+from tests.clients.lab.script import Delegate, Say, Shell, Tool, Write
 
 
 class Claude:
@@ -154,4 +154,82 @@ class OpenCode:
                 return Call(f"forestay_{name}", arguments)
 
 
-CLIENTS = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": OpenCode()}
+class Copilot:
+    api = apis.OpenAIChat(compaction_mark="<overview>")
+
+    def environment(self, model_url):
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": f"{model_url}/v1",
+            "COPILOT_MODEL": "gpt-4.1",
+        }
+
+    def files(self, model_url, project):
+        return {".copilot/settings.json": {"autoUpdate": False}}
+
+    def command(self, prompt, resume):
+        approvals = ["--allow-tool", "shell", "--allow-tool", "write", "--allow-all-paths"]
+        return ["copilot", "-p", prompt, *(["--continue"] if resume else []), *approvals]
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("bash", {"command": command, "description": "Run a command"})
+            case Write(path, content):
+                return Call("create", {"path": str(path), "file_text": content})
+            case Delegate(task):
+                how = {"name": "help", "agent_type": "general-purpose", "mode": "sync"}
+                return Call("task", {"description": "Help", "prompt": task} | how)
+            case Tool(name, arguments):
+                return Call(f"forestay-{name}", arguments)
+
+
+class Qwen:
+    api = apis.OpenAIChat(compaction_mark="<state_snapshot>")
+    # It works out what a compaction saved from the tokens that the summarizer read.
+    summary = Say("<state_snapshot>Some work was done.</state_snapshot>", fill_window=True)
+
+    def environment(self, model_url):
+        return {
+            "OPENAI_BASE_URL": f"{model_url}/v1",
+            "OPENAI_API_KEY": "unused",
+            "OPENAI_MODEL": "scripted",
+            "QWEN_CODE_NO_RELAUNCH": "1",
+        }
+
+    def files(self, model_url, project):
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
+            "model": {"generationConfig": {"contextWindowSize": 1_000_000}},
+        }
+        return {".qwen/settings.json": settings}
+
+    def command(self, prompt, resume):
+        approvals = ["--approval-mode", "auto-edit", "--allowed-tools", "run_shell_command"]
+        return ["qwen", *approvals, *(["--continue"] if resume else []), "-p", prompt]
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("run_shell_command", {"command": command})
+            case Write(path, content):
+                return Call("write_file", {"file_path": str(path), "content": content})
+            case Delegate(task):
+                how = {"subagent_type": "general-purpose", "run_in_background": False}
+                return Call("agent", {"description": "Help", "prompt": task} | how)
+            case Tool(name, arguments):
+                return Call(f"mcp__forestay__{name}", arguments)
+
+
+CLIENTS = {
+    "claude": Claude(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "opencode": OpenCode(),
+    "copilot": Copilot(),
+    "qwen": Qwen(),
+}

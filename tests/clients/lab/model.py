@@ -6,8 +6,8 @@ import threading
 from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.clients.lab.apis import Reply
-from tests.clients.lab.script import Say
+from tests.clients.lab.apis import Call, Reply
+from tests.clients.lab.script import Own, Say
 
 # It says nothing, so whatever the model knows after a compaction came from somewhere else.
 SUMMARY = "<summary>Some work was done.</summary>"
@@ -34,16 +34,19 @@ class ScriptedModel(ThreadingHTTPServer):
         request = self.client.api.read(body)
         self.requests.append(request)
         if request.purpose == "compaction":
-            step = Say(SUMMARY)
+            step = getattr(self.client, "summary", Say(SUMMARY))
         elif request.purpose == "turn" and self.steps:
             step = self.steps.popleft()
         else:
             step = Say("Done.")
         if step.before:
             step.before()
-        content = step.text if isinstance(step, Say) else self.client.call(step)
+        content = step.text if isinstance(step, Say) else self._call(step)
         tokens = FULL_WINDOW_TOKENS if step.fill_window else USUAL_TOKENS
         return Reply(next(self._ids), content, tokens)
+
+    def _call(self, step):
+        return Call(step.name, step.arguments) if isinstance(step, Own) else self.client.call(step)
 
     def close(self):
         self.shutdown()

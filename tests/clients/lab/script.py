@@ -35,7 +35,7 @@ class Write(Step):
 
 @dataclass
 class Delegate(Step):
-    """Start a subagent, which takes the steps up to the next `Say`. Claude Code and OpenCode."""
+    """Start a subagent, which takes the steps up to the next `Say`."""
 
     task: str
 
@@ -46,6 +46,14 @@ class Tool(Step):
 
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Own(Step):
+    """Call a tool that only this client has."""
+
+    name: str
+    arguments: dict[str, Any]
 
 
 @dataclass

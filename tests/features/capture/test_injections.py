@@ -20,8 +20,9 @@ async def test_a_start_gets_the_brief_with_no_plan(app, editor, repo, client, so
     agent = editor(client, repo)
 
     assert RULE in await agent.start(source)
-    assert list(agent.reply) == ["hookSpecificOutput"]
-    assert agent.reply["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    own_key = {"copilot": "additionalContext", "cursor": "additional_context"}.get(client)
+    assert list(agent.reply) == [own_key or "hookSpecificOutput"]
+    assert own_key or agent.reply["hookSpecificOutput"]["hookEventName"] == "SessionStart"
     assert await agent.prompt("Fix the total") == ""
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from forestay.agents.known import HOOKED
 from tests.features.plan.samples import add_rule, make_plan
-from tests.harness.editors import files_holding
+from tests.harness.editors import ANSWER_ONLY_IN_TRANSCRIPT, files_holding
 from tests.harness.git import init_repository
 
 KEY = "sk-" + "ant-" + "a1B2c3D4e5" * 4
@@ -22,7 +22,7 @@ async def test_a_turn_is_recorded_in_order(editor, repo, client):
         ("user", "Why is the total wrong?"),
         ("assistant", "cat cart.py"),
         ("tool", "return sum(prices) + 1"),
-        ("assistant", "It adds one."),
+        *([] if client in ANSWER_ONLY_IN_TRANSCRIPT else [("assistant", "It adds one.")]),
     ]
 
 

@@ -4,6 +4,7 @@ from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.features.capture import hooks
 from tests.features.plan.samples import add_rule
+from tests.harness.editors import verdict_of
 
 RULE = "Leave the generated client alone"
 PATCH = "*** Begin Patch\n*** Update File: {}\n@@\n-a\n+b\n*** End Patch\n"
@@ -12,6 +13,10 @@ EDITS = {
     "codex": lambda path: ("apply_patch", {"command": PATCH.format(path)}),
     "gemini": lambda path: ("replace", {"file_path": path, "old_string": "a", "new_string": "b"}),
     "opencode": lambda path: ("edit", {"filePath": path, "oldString": "a", "newString": "b"}),
+    "copilot": lambda path: ("Edit", {"path": path, "old_str": "a", "new_str": "b"}),
+    "qwen": lambda path: ("edit", {"file_path": path, "old_string": "a", "new_string": "b"}),
+    "cursor": lambda path: ("Write", {"file_path": path, "content": "b"}),
+    "vscode": lambda path: ("replace_string_in_file", {"filePath": path, "newString": "b"}),
 }
 
 
@@ -34,10 +39,7 @@ async def test_an_error_rule_denies_every_time(app, editor, repo, client):
         reason = await agent.before(*EDITS[client](str(repo / "generated/api.py")))
         assert RULE in reason
         assert "It is rebuilt" in reason
-        verdict = (
-            agent.reply.get("decision") or agent.reply["hookSpecificOutput"]["permissionDecision"]
-        )
-        assert verdict == "deny"
+        assert verdict_of(agent.reply) == "deny"
 
     assert await outcomes(app, repo) == [("denied", "generated/api.py")] * 2
 
@@ -46,6 +48,7 @@ async def test_an_error_rule_denies_every_time(app, editor, repo, client):
 async def test_a_call_that_breaks_nothing_gets_no_output(app, editor, repo, client):
     await forbid(app, repo, "error")
     agent = editor(client, repo)
+    await agent.start()
     assert await agent.before(*EDITS[client]("src/api.py")) == ""
     assert await agent.will_run("cat generated/api.py") == ""
     assert await agent.ran("cat generated/api.py") == ""
@@ -56,6 +59,7 @@ async def test_a_call_that_breaks_nothing_gets_no_output(app, editor, repo, clie
 async def test_a_warning_comes_once_for_each_target(app, editor, repo, client):
     await forbid(app, repo, "warn")
     agent, heard = editor(client, repo), []
+    await agent.start()
 
     for name in ("a", "a", "b"):
         edit = EDITS[client](f"generated/{name}.py")
@@ -63,7 +67,7 @@ async def test_a_warning_comes_once_for_each_target(app, editor, repo, client):
         assert "deny" not in str(agent.reply)
         heard.append((RULE in before, RULE in await agent.after(*edit)))
 
-    warned = (False, True) if client == "gemini" else (True, False)
+    warned = (False, True) if client in ("gemini", "qwen", "cursor") else (True, False)
     assert heard == [warned, (False, False), warned]
     assert [outcome for outcome, _ in await outcomes(app, repo)] == ["warned", "repeated", "warned"]
 

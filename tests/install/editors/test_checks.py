@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -6,7 +7,7 @@ from forestay.agents.hooks.installation import launcher_path
 from forestay.agents.known import EDITORS
 from forestay.base.settings import load_settings
 from forestay.install.editor_checks import check_editors
-from tests.install.editors.dotfiles import DOTFILES, write_files
+from tests.install.editors.dotfiles import DOTFILES, read_json, write_files
 
 
 @pytest.fixture
@@ -25,7 +26,8 @@ def test_an_editor_that_is_absent_or_not_set_up_is_a_warning(user, findings):
 
     assert details == {
         "cursor": "Cursor is not set up.",
-        "editors": "Not found: claude, codex, gemini, opencode, vscode, claude-desktop.",
+        "editors": "Not found: claude, codex, gemini, opencode, copilot, qwen, vscode, "
+        "claude-desktop.",
     }
 
 
@@ -50,6 +52,60 @@ def test_what_the_user_switched_off_stays_off_and_is_a_warning(
     assert (user / name).read_text() == edited
     assert not findings("ok") + findings("failure")
     assert [f.check for f in findings("warning") if said in f.detail + f.repair] == [editor]
+
+
+VSCODE = ".config/Code/User/settings.json"
+
+
+@pytest.mark.parametrize(
+    ("editor", "name", "setting"),
+    [
+        ("claude", "shop/.claude/settings.local.json", {"disableAllHooks": True}),
+        ("claude", "shop/.claude/settings.json", {"permissions": {"deny": ["mcp__forestay"]}}),
+        ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}),
+        ("gemini", ".gemini/settings.json", {"mcp": {"excluded": ["forestay"]}}),
+        ("gemini", "shop/.gemini/settings.json", {"mcp": {"allowed": ["docs"]}}),
+        ("gemini", ".gemini/mcp-server-enablement.json", {"forestay": {"enabled": False}}),
+        ("opencode", "shop/opencode.json", {"tools": {"forestay_*": False}}),
+        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}),
+        ("copilot", ".copilot/settings.json", {"disabledMcpServers": ["forestay"]}),
+        ("qwen", ".qwen/settings.json", {"disableAllHooks": True}),
+        ("qwen", ".qwen/settings.json", {"mcp": {"excluded": ["fore*"]}}),
+        ("vscode", VSCODE, {"chat.useHooks": False}),
+        ("vscode", VSCODE, {"chat.hookFilesLocations": {"~/.copilot/hooks": False}}),
+        ("vscode", VSCODE, {"chat.mcp.access": "none"}),
+    ],
+)
+def test_an_editors_own_switch_is_named_with_its_file(
+    user, setup, findings, monkeypatch, editor, name, setting
+):
+    (user / "shop").mkdir()
+    monkeypatch.chdir(user / "shop")
+    setup(editor)
+    assert [finding.check for finding in findings("ok")] == [editor]
+    present = read_json(user / name) if (user / name).exists() else {}
+    write_files(user, {name: json.dumps(present | setting)})
+
+    (found,) = (finding for finding in findings("warning") if finding.check == editor)
+
+    assert f"because of {next(iter(setting))}" in found.detail
+    assert str(user / name) in found.detail
+    assert found.detail in setup(editor)
+
+
+@pytest.mark.parametrize(
+    ("table", "line"),
+    [
+        ("features", "hooks = false"),
+        ('hooks.state."~/hooks.json:pre_tool_use:0:0"', "enabled = false"),
+    ],
+)
+def test_hooks_that_are_off_in_codex_are_a_warning(user, setup, findings, table, line):
+    setup("codex")
+    with open(user / ".codex/config.toml", "a") as config:
+        config.write(f"\n[{table}]\n{line}\n")
+
+    assert sum("because of" in finding.detail for finding in findings("warning")) == 1
 
 
 def test_after_setup_only_codexs_review_is_left(user, setup, findings):

@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from forestay.agents.hooks.installation import launcher_path
 from forestay.agents.known import EDITORS
 from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.base.settings import load_settings
@@ -56,6 +57,45 @@ def test_the_users_hooks_and_servers_stay_beside_ours(user, setup):
         assert theirs["hooks"][0]["command"] == "say hi"
         assert "forestay-hook" in ours["hooks"][0]["command"]
     assert list(read_json(user / ".cursor/mcp.json")["mcpServers"]) == ["docs", "forestay"]
+    theirs, ours = read_json(user / ".cursor/hooks.json")["hooks"]["stop"]
+    assert (theirs["command"], "forestay-hook" in ours["command"]) == ("say done", True)
+
+
+@pytest.mark.parametrize("order", [("copilot", "vscode"), ("vscode", "copilot")])
+@pytest.mark.parametrize("leaving", ["copilot", "vscode"])
+def test_files_that_two_editors_read_stay_until_both_are_gone(user, setup, cli, order, leaving):
+    (staying,) = set(order) - {leaving}
+    setup(staying)
+    alone = snapshot(user)
+    cli("uninstall")
+    setup(*order)
+    assert len(list((user / ".copilot/hooks").iterdir())) == 1
+
+    cli("uninstall", leaving)
+    assert snapshot(user) == alone
+    cli("uninstall", staying)
+    assert snapshot(user) == {}
+
+
+def test_the_folder_that_vs_code_needs_is_not_taken_for_copilot_cli(user, setup):
+    (user / ".config/Code").mkdir(parents=True)
+    printed = setup()
+
+    assert printed.endswith("run `forestay import`.\n")
+    assert "workspaceFolder" not in (user / ".config/Code/User/mcp.json").read_text()
+    assert "opencode, copilot, qwen" in setup()
+
+
+@pytest.mark.parametrize("feed", ["echo {{}} | {}", "{} <<'END'\n{{}}\nEND"])
+def test_cursors_hook_gets_its_payload_and_never_fails(user, home, setup, feed):
+    setup("cursor")
+    (handler,) = read_json(user / ".cursor/hooks.json")["hooks"]["preToolUse"]
+    line = feed.format(handler["command"])
+
+    launcher_path(home).write_text('read payload; echo "$payload"; exit 2')
+    assert subprocess.check_output(line, shell=True) == b"{}\n"
+    launcher_path(home).unlink()
+    assert subprocess.check_output(line, shell=True) == b""
 
 
 def test_files_and_folders_that_setup_made_go_again_and_the_data_stays(user, home, setup, cli):
@@ -74,7 +114,10 @@ def test_only_editors_that_are_found_are_set_up(user, setup):
     printed = setup()
 
     assert [path.name for path in user.iterdir()] == [".codex"]
-    assert "Not found: claude, gemini, opencode, cursor, vscode, claude-desktop." in printed
+    assert (
+        "Not found: claude, gemini, opencode, copilot, qwen, cursor, vscode, claude-desktop."
+        in printed
+    )
     assert "trust Forestay's hooks" in printed
 
 
@@ -272,8 +315,10 @@ def test_a_desktop_editors_command_reaches_its_workspace(
     arguments = [word.replace("${workspaceFolder}", str(workspace)) for word in entry["args"]]
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read_handoff"}}
 
+    # VS Code starts a server in the window's folder, and Cursor in the home folder.
+    cwd = workspace if editor == "vscode" else user
     reply = subprocess.check_output(
-        [entry["command"], *arguments], input=json.dumps(call) + "\n", cwd=user, env={}, text=True
+        [entry["command"], *arguments], input=json.dumps(call) + "\n", cwd=cwd, env={}, text=True
     )
 
     assert json.loads(json.loads(reply)["result"]["content"][0]["text"])["project"] == str(

@@ -73,6 +73,7 @@ class Claude(Editor):
         envelopes={"<command-": _typed_command},
     )
     reader = ClaudeReader
+    side_files = ("journal.jsonl",)
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool"}
     hears = (*Editor.hears, "before_compaction")
 

@@ -33,6 +33,8 @@ class ClaudeReader(Reader):
     @staticmethod
     def recognises(record: Record) -> bool:
         kind = string(record.get("type"))
+        if "systemPayload" in record or "parts" in mapping(record.get("message")):
+            return False  # Qwen Code's records are otherwise alike.
         if kind in ("user", "assistant"):
             return isinstance(record.get("message"), dict)
         return kind == "attachment" or (kind in _BOOKKEEPING and "role" not in record)

@@ -48,6 +48,7 @@ class Gemini(Editor):
         refusals=(r"Plan rejected\. User feedback:(.*?)(?:\n\nThe plan is stored|\Z)",),
     )
     reader = GeminiReader
+    side_files = ("logs.json",)
     events = _EVENTS
     hears = ("start", "prompt", "after_tool")
     has_call_ids = False

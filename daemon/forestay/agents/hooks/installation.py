@@ -24,6 +24,11 @@ def hook_command(client: str, home: Home) -> str:
     return f"/bin/sh {shlex.quote(str(launcher_path(home)))} {client} 2>/dev/null || true"
 
 
+def as_one_command(command: str) -> str:
+    """Wrap a command, for an editor that may feed the payload to it by adding to the line."""
+    return shlex.join(["/bin/sh", "-c", command])
+
+
 def is_our_command(command: str) -> bool:
     """True also of a command that was installed for another home."""
     return command.startswith("/bin/sh ") and f"/{_LAUNCHER_NAME}" in command

@@ -37,6 +37,10 @@ class Hook:
     call: ToolCall | None = None
     call_id: str = ""
     events: tuple[Event, ...] = ()
+    via: str = ""
+    """The other editor whose hook carried the event, if any."""
+    is_echo: bool = False
+    """Whether another hook has already reported this same event."""
 
     @property
     def follows_compaction(self) -> bool:

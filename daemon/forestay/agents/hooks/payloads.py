@@ -35,10 +35,8 @@ def parse(client: str, fields: Record, delivery: str) -> Hook | None:
         raise ForestayError(
             "invalid", f"{shorten(client, 40)!r} has no hooks. Use one of: {', '.join(HOOKED)}."
         )
-    editor = EDITORS[client]
-    fields = next((each for each in EDITORS.values() if each.sent(fields)), editor).normalised(
-        fields
-    )
+    editor = _sender(EDITORS[client], fields)
+    fields = editor.normalised(fields)
     name = _name(fields, "hook_event_name")
     if not name:
         raise _invalid("has no `hook_event_name`")
@@ -48,7 +46,7 @@ def parse(client: str, fields: Record, delivery: str) -> Hook | None:
     if not (session_id := _name(fields, "session_id")):
         raise _invalid("has no `session_id`")
     is_helper = moment == "helper_stop"
-    session = AgentSession(client, session_id, "" if is_helper else _name(fields, "agent_id"))
+    session = AgentSession(editor.name, session_id, "" if is_helper else _name(fields, "agent_id"))
     hook = Hook(
         name,
         moment,
@@ -59,8 +57,15 @@ def parse(client: str, fields: Record, delivery: str) -> Hook | None:
         or _path(fields, "transcript_path"),
         source=_name(fields, "source"),
         agent_type=_name(fields, "agent_type"),
+        via="" if editor.name == client else client,
     )
     return _with_content(editor, hook, fields)
+
+
+def _sender(owner: Editor, fields: Record) -> Editor:
+    """Find the editor that ran a hook, which need not be the one that it was installed for."""
+    senders = (each for each in EDITORS.values() if each.sent(fields))
+    return next(senders, None) or EDITORS.get(owner.guest(fields), owner)
 
 
 def _with_content(editor: Editor, hook: Hook, fields: Record) -> Hook:

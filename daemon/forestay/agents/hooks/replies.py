@@ -16,15 +16,15 @@ ROOM = INJECTION_CHARS - len(_OPENING + _CLOSING)
 
 
 def render(hook: Hook, reply: Reply) -> bytes:
+    editor = editor_of(hook.session.client)
     if not reply.text:
-        return b""
-    wrapped = reply._replace(text=_wrapped(reply.text))
-    return editor_of(hook.session.client).reply(hook, wrapped).encode()
+        return editor.approval(hook).encode() if hook.moment == "before_tool" else b""
+    return editor.reply(hook, reply._replace(text=_wrapped(reply.text))).encode()
 
 
 def reaches_model(hook: Hook) -> bool:
     """Tell whether the editor shows a reply at this moment to the agent, or to its summarizer."""
-    return hook.moment in editor_of(hook.session.client).hears
+    return editor_of(hook.session.client).is_heard(hook)
 
 
 def _wrapped(text: str) -> str:

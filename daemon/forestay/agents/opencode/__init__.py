@@ -1,6 +1,5 @@
 """OpenCode. It has no command hooks, so `plugin.js` sends its events in the usual format."""
 
-from functools import partial
 from pathlib import Path
 
 from forestay.agents.editor import USUAL_EVENTS, Editor, StoredSession
@@ -21,7 +20,7 @@ class OpenCode(Editor):
         refusals=("(?:Error: )?The user rejected permission .{0,80}following feedback:(.*)",),
     )
     reader = OpenCodeReader
-    database = "opencode.db"
+    tables = ("message", "part", "session_message")
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool", "AssistantMessage": "answer"}
     hears = (*Editor.hears, "before_compaction")
 
@@ -36,4 +35,4 @@ class OpenCode(Editor):
     def stored_sessions(self, path: Path) -> list[StoredSession]:
         from forestay.agents.opencode import database  # A hook should not wait for sqlite3.
 
-        return [partial(database.read_session, path, id) for id in database.stored_sessions(path)]
+        return database.stored_sessions(path)

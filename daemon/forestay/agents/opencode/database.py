@@ -1,60 +1,116 @@
-"""OpenCode's own SQLite file, read as the records that `opencode export` would print."""
+"""OpenCode's own SQLite file, read as the records that `opencode export` would print.
+
+Its first layout keeps a message's parts in a table of their own. The second keeps each message
+whole in `session_message`. A database that was migrated holds a session's start in both.
+"""
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
-from forestay.agents.transcripts.fields import Record, mapping
-from forestay.agents.transcripts.lines import Line, parse_line
-from forestay.base.errors import ForestayError
+from forestay.agents.editor import StoredSession
+from forestay.agents.transcripts.databases import object_in, opened, tables_of
+from forestay.agents.transcripts.fields import Record, mapping, mappings
+from forestay.agents.transcripts.lines import Line
 
-_SQLITE_MARK = b"SQLite format 3\0"
-
-
-def stored_sessions(path: Path) -> list[str]:
-    """The ids of its sessions, oldest first. None at all if it is some other file."""
-    with path.open("rb") as file:
-        if file.read(len(_SQLITE_MARK)) != _SQLITE_MARK:
-            return []
-    with _opened(path) as database:
-        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-        if not {"session", "message", "part"} <= tables:
-            return []
-        return [id for (id,) in database.execute("SELECT id FROM session ORDER BY time_created")]
+_SESSION_TABLES = ("session_v2", "session")
+_BOOKKEEPING = (
+    "agent-switched",
+    "model-switched",
+    "location-switched",
+    "system",
+    "synthetic",
+    "idle",
+)
 
 
-def read_session(path: Path, session: str) -> Iterator[Line]:
-    with _opened(path) as database:
-        found = database.execute("SELECT * FROM session WHERE id = ?", (session,))
-        row = dict(
-            zip([each[0] for each in found.description], found.fetchone() or (), strict=False)
-        )
-        about = {"parentID": row.get("parent_id"), "revert": _decoded(row.get("revert"))}
-        yield Line(0, 0, [{"info": about | {"id": session, "directory": row.get("directory")}}])
-        query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
-        for number, (message, info) in enumerate(database.execute(query, (session,)), 1):
+def stored_sessions(path: Path) -> list[StoredSession]:
+    """List its sessions, oldest first."""
+    tables, sessions = tables_of(path), dict[str, None]()
+    with opened(path) as database:
+        for table in _message_tables(tables):
+            query = f"SELECT session_id FROM {table} GROUP BY 1 ORDER BY min(time_created)"
+            sessions |= dict.fromkeys(session for (session,) in database.execute(query))
+    return [partial(_read_session, path, tables, session) for session in sessions]
+
+
+def _message_tables(tables: set[str]) -> list[str]:
+    first = ["message"] if {"message", "part"} <= tables else []
+    return first + (["session_message"] if "session_message" in tables else [])
+
+
+def _read_session(path: Path, tables: set[str], session: str) -> Iterator[Line]:
+    with opened(path) as database:
+        database.row_factory = sqlite3.Row
+        yield Line(0, 0, [{"info": _about(database, tables, session)}])
+        for number, record in enumerate(_messages(database, tables, session), 1):
+            yield Line(number, 0, [record])
+
+
+def _about(database: sqlite3.Connection, tables: set[str], session: str) -> Record:
+    queries = (
+        f"SELECT * FROM {table} WHERE id = ?" for table in _SESSION_TABLES if table in tables
+    )
+    row = dict(next((row for each in queries for row in database.execute(each, (session,))), {}))
+    about = {"parentID": row.get("parent_id"), "revert": object_in(row.get("revert"))}
+    return about | {"id": session, "directory": row.get("directory")}
+
+
+def _messages(database: sqlite3.Connection, tables: set[str], session: str) -> Iterator[Record]:
+    migrated_until = -1
+    if "message" in _message_tables(tables):
+        query = "SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id"
+        for row in database.execute(query, (session,)):
             query = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
-            parts = [_decoded(data) for (data,) in database.execute(query, (message,))]
-            yield Line(number, 0, [{"info": _decoded(info) | {"id": message}, "parts": parts}])
+            parts = [object_in(data) for (data,) in database.execute(query, (row["id"],))]
+            migrated_until = row["time_created"]
+            yield {"info": object_in(row["data"]) | {"id": row["id"]}, "parts": parts}
+    if "session_message" in tables:
+        columns = {row["name"] for row in database.execute("PRAGMA table_info(session_message)")}
+        query = (
+            "SELECT id, type, time_created, data FROM session_message WHERE session_id = ?"
+            f" AND time_created > ? ORDER BY {'seq' if 'seq' in columns else 'time_created, id'}"
+        )
+        for message, kind, created, data in database.execute(query, (session, migrated_until)):
+            if kind not in _BOOKKEEPING:
+                info = {"id": message, "time": {"created": created}}
+                yield _in_first_layout(info, kind, object_in(data))
 
 
-def _decoded(data: object) -> Record:
-    return mapping(next(iter(parse_line(str(data).encode())[0]), None))
+def _in_first_layout(info: Record, kind: str, data: Record) -> Record:
+    """Respell a message. One of an unknown shape gets no role, so that it is counted as unread."""
+    match kind, data:
+        case "user", {"text": str(text)}:
+            return {"info": info | {"role": kind}, "parts": [{"type": "text", "text": text}]}
+        case "assistant", {"content": list(content)}:
+            return {"info": info | {"role": kind}, "parts": list(map(_part, mappings(content)))}
+        case "compaction", _:
+            parts = [{"type": "text", "text": data.get("summary")}]
+            return {"info": info | {"role": "assistant", "summary": True}, "parts": parts}
+        case "shell", {"command": str(command)}:
+            run = {
+                "status": "completed",
+                "input": {"command": command},
+                "output": data.get("output"),
+            }
+            part = {"type": "tool", "tool": "bash", "callID": info["id"], "state": run}
+            return {"info": info | {"role": "assistant"}, "parts": [part]}
+    return {
+        "info": info,
+        "parts": [],
+        "role": "user" if "text" in data or "parts" in data else kind,
+    }
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    # Unless OpenCode has it open, even a reader would leave files beside it.
-    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    try:
-        # Each batch may be read on another thread, though never two at once.
-        database = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, check_same_thread=False)
-        with closing(database):
-            yield database
-    except sqlite3.Error as error:
-        raise ForestayError(
-            "invalid",
-            f"{path} cannot be read as OpenCode's database ({error}). "
-            "Import what `opencode export` prints instead.",
-        ) from None
+def _part(part: Record) -> Record:
+    if part.get("type") != "tool":
+        return part
+    run = mapping(part.get("state"))
+    outcome = {"output": run.get("content"), "metadata": run.get("metadata", run.get("structured"))}
+    return {
+        "type": "tool",
+        "tool": part.get("name"),
+        "callID": part.get("id"),
+        "state": outcome | run,
+    }

@@ -26,6 +26,7 @@ from forestay.base.redaction import without_spans
 
 _RETURN_CODE = re.compile(r"\s*<returncode>(-?\d{1,10})</returncode>\s*")
 _OBSERVATION = ("<returncode>", "<tool_response>", "OBSERVATION:", "Observation:")
+_BODIES = frozenset({"content", "tool_calls", "function_call"})
 _SHELL_FENCE = re.compile(r"^```(?:bash|sh|mswea_bash_command)\n", re.MULTILINE)
 
 
@@ -65,6 +66,8 @@ class ChatReader(Reader):
 
     def _hold_or_read(self, message: Record) -> bool:
         """The session is named after its opening, up to the first reply: prompts alone repeat."""
+        if message.get("role") in ("user", "assistant", "model") and _BODIES.isdisjoint(message):
+            return False
         if self.state.session:
             return self._message(message)
         self._opening.append(message)

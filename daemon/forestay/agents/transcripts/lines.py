@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from forestay.agents.transcripts.packed import open_bytes
 from forestay.base.files import Encoding
 from forestay.base.text import well_formed_json
 
@@ -30,8 +31,9 @@ class Line(NamedTuple):
 
 def open_text(path: Path, errors: str, offset: int = 0) -> "io.TextIOWrapper[io.BufferedReader]":
     """Open a file in its own encoding, from byte `offset` on."""
-    file = path.open("rb")
-    codec = Encoding.of(file.read(4)).codec
+    with open_bytes(path) as file:
+        codec = Encoding.of(file.read(4)).codec
+    file = open_bytes(path)
     file.seek(offset)
     return io.TextIOWrapper(file, codec, errors, newline="")
 

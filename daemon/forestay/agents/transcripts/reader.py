@@ -37,8 +37,12 @@ class State:
 
 
 class Reader(ABC):
+    rewinds_by_rewriting = False
+    """Whether the editor takes turns back by writing its file anew without them."""
+
     def __init__(self, editor: Editor, state: State) -> None:
         self.editor = editor
+        self.path = Path()
         self.state = state
         self.events: list[Event] = []
         self._time: float | None = None
@@ -109,16 +113,32 @@ class Reader(ABC):
 
     def _follow_rewind(self, key: str, parent: str) -> None:
         """Undo the prompts that lie between a new one and its parent, and remember the new one."""
-        standing, mark = self.state.prompts.split(), digest(parent)[:8] if parent else ""
-        if any(each.startswith(key) for each in standing):
+        if any(each.startswith(key) for each in self.state.prompts.split()):
             return  # The same record again.
+        self._rewind_to(parent)
+        latest = self.state.prompts.split()[1 - _PROMPTS_REMEMBERED :]
+        self.state.prompts = " ".join([*latest, f"{key}:{_short(parent)}"])
+
+    def _rewind_to(self, parent: str) -> None:
+        """Undo the prompts that came after a record."""
+        standing, mark = self.state.prompts.split(), _short(parent)
         siblings = [at for at, each in enumerate(standing) if mark and each.endswith(f":{mark}")]
         if siblings:
             self._undo(len(standing) - siblings[0])
         elif (before := self._prompt_before.get(parent)) in standing:
             self._undo(len(standing) - 1 - standing.index(before))
-        latest = self.state.prompts.split()[1 - _PROMPTS_REMEMBERED :]
-        self.state.prompts = " ".join([*latest, f"{key}:{mark}"])
+
+    def undo_missing(self, earlier: State) -> None:
+        """Undo the prompts that stood before the file was rewritten, and are no longer in it."""
+        before, now = earlier.prompts.split(), self.state.prompts.split()
+        if not (self.rewinds_by_rewriting and earlier.session == self.state.session):
+            return
+        # Only the latest prompts are remembered, so the oldest of them may merely be out of sight.
+        lasting = [at for at, each in enumerate(before) if each in now]
+        if lasting or len(now) < _PROMPTS_REMEMBERED:
+            self.state.agent = ""
+            for each in before[max(lasting, default=-1) + 1 :]:
+                self._emit("prompt", "", "", undone=True, alias=each.partition(":")[0])
 
     def _undo(self, turns: int) -> None:
         """Take back the last few prompts, with the work that followed each."""
@@ -164,6 +184,10 @@ class Reader(ABC):
             elif block.get("type") == "tool_result":
                 call_id, text = string(block.get("tool_use_id")), plain_text(block.get("content"))
                 self._result(name + call_id, call_id, text, bool(block.get("is_error")))
+
+
+def _short(parent: str) -> str:
+    return digest(parent)[:8] if parent else ""
 
 
 def with_exit_code(output: str, code: object) -> tuple[str, bool]:

@@ -12,6 +12,7 @@ from forestay.agents.transcripts.documents import read_header, read_messages
 from forestay.agents.transcripts.fields import Record
 from forestay.agents.transcripts.lines import Line, read_lines
 from forestay.agents.transcripts.reader import Reader, State
+from forestay.agents.transcripts.strangers import record_holds_conversation
 
 _FORMATS = {each.name: (each, each.reader) for each in (*EDITORS.values(), Chat()) if each.reader}
 # Small enough that storing one batch does not keep other clients waiting.
@@ -40,8 +41,9 @@ class Transcript:
     ) -> None:
         """`stored` reads one session, where the file is an editor's database."""
         self.path, self._stored = path, stored
+        self._rewritten: State | None = None
         if position is None or position.seam != _seam(path, position.offset):
-            position = Position()
+            self._rewritten, position = position.state if position else None, Position()
         self.header = None if position.offset or stored else read_header(path)
         """The fields of a file that is one document, but for its messages."""
         self._start = position
@@ -50,9 +52,12 @@ class Transcript:
         if position.client in _FORMATS:
             editor, reader = _FORMATS[position.client]
             self._reader = reader(editor, replace(position.state))
+            self._reader.path = path
         self.bytes_read = position.offset
         self.unknown = 0
         """Records of a kind that we do not know."""
+        self.unread = 0
+        """Those of them that seem to hold conversation."""
         self.damaged = 0
         """Lines that could not be read whole. `problems` describes the first few."""
         self.problems: list[str] = []
@@ -97,6 +102,8 @@ class Transcript:
             yield None
         if self._reader:
             self._reader.finish()
+            if self._rewritten:
+                self._reader.undo_missing(self._rewritten)
         yield from self._take()
 
     def _lines(self) -> Iterator[Line]:
@@ -118,6 +125,7 @@ class Transcript:
         for value in line.values:
             if not (isinstance(value, dict) and self._read_record(value)):
                 self.unknown += 1
+                self.unread += record_holds_conversation(value)
         self.bytes_read = line.end
 
     def _read_record(self, record: Record) -> bool:
@@ -125,9 +133,9 @@ class Transcript:
             fitting = (
                 r(editor, State()) for editor, r in _FORMATS.values() if r.recognises(record)
             )
-            self._reader = next(fitting, None)
-        if self._reader is None:
-            return record.get("messages") == [] or record.get("history") == []
+            if (reader := next(fitting, None)) is None:
+                return record.get("messages") == [] or record.get("history") == []
+            self._reader, reader.path = reader, self.path
         return self._reader.read(record)
 
     def _take(self) -> list[Event]:

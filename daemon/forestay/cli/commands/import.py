@@ -1,34 +1,47 @@
 """`forestay import`."""  # noqa: N999 - a command's module bears its name
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
+from forestay.agents.known import EDITORS
 from forestay.base.text import plural
 from forestay.cli.common import absolute, call, json_option, print_json, printable
+from forestay.install.editors import setup_of
+
+_REASONS = {
+    "excluded": "from excluded folders, or made with Forestay turned off",
+    "other_project": "of other projects",
+    "no_project": "with no project here. `forestay import PATH --project DIR` takes one in",
+}
 
 
 @click.command("import")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option(
     "--project",
     metavar="DIR",
-    help="The project. Default: the folder that a transcript records, else the current folder.",
+    help="The project. Default: the folder that a transcript records, else the current folder. "
+    "With no PATH, only this project's sessions are imported.",
 )
 @json_option
 def command(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """Import transcripts or folders of them, a .north-star folder, or an export.
 
-    Formats are told by content. Importing the same thing again adds nothing.
+    With no PATH, it reads every editor's own transcripts on this machine. Formats are told by
+    content. Importing the same thing again adds nothing.
     """
+    chosen = [Path(path).expanduser().absolute() for path in paths] or _editors_transcripts()
     report = call(
         "import_files",
         {
-            "paths": [str(Path(path).expanduser().absolute()) for path in paths],
+            "paths": list(map(str, chosen)),
             "folder": str(absolute(None, None, project)),
             "prefer_recorded": project is None,
+            "everything": not paths,
         },
     )
     while report["ticket"]:
@@ -38,13 +51,19 @@ def command(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
         click.echo("\r\x1b[K", nl=False, err=True)
     for label, notes in (("Warning", report["warnings"]), ("Error", report["errors"])):
         for note in notes:
-            click.echo(f"{label}: {printable(note)}", err=True)
+            lead = "" if note.startswith("Unread: ") else f"{label}: "
+            click.echo(f"{lead}{printable(note)}", err=True)
     if as_json:
         print_json({k: v for k, v in report.items() if k not in ("ticket", "percent", "project")})
-    elif report["imported"]:
+    elif report["imported"] or report["unread"] or not paths:
         click.echo(printable(_summary(report)))
-    if report["failed"]:
+    if report["failed"] or report["unread"]:
         sys.exit(1)
+
+
+def _editors_transcripts() -> list[Path]:
+    places = (path for name in EDITORS for path in setup_of(name)(os.environ).transcripts())
+    return [path for path in dict.fromkeys(places) if path.exists()]
 
 
 def _show_progress(report: dict[str, Any]) -> None:
@@ -58,7 +77,11 @@ def _summary(report: dict[str, Any]) -> str:
     added = [plural(count, kind.removesuffix("s")) for kind, count in counts.items() if count]
     projects = report["projects"]
     where = projects[0] if len(projects) == 1 else plural(len(projects), "project")
-    lines = [f"Added {', '.join(added)} to {where}." if added else "Nothing new to add."]
+    is_whole = not (report["unread"] or report["failed"] or report["left_out"].get("no_project"))
+    nothing = "Nothing new to add." if is_whole else "Added nothing."
+    lines = [f"Added {', '.join(added)} to {where}." if added else nothing]
+    if not (report["imported"] or report["left_out"]) and is_whole:
+        lines = ["No editor has transcripts in its usual place. Name a file or a folder."]
     if report["sessions"]:
         lines[0] += f" Read {plural(len(report['sessions']), 'session')}."
     passed = {
@@ -67,6 +90,10 @@ def _summary(report: dict[str, Any]) -> str:
     }
     if skipped := [plural(count, noun) for noun, count in passed.items() if count]:
         lines.append(f"Skipped {' and '.join(skipped)}.")
+    for reason, count in report["left_out"].items():
+        lines.append(f"Left out {plural(count, 'transcript')} {_REASONS[reason]}.")
+    if report["unread"]:
+        lines.append(f"Left {plural(report['unread'], 'file')} unread, wholly or in part.")
     if report["damaged_lines"]:
         lines.append(f"{plural(report['damaged_lines'], 'line')} could not be read whole.")
     if report["failed"]:

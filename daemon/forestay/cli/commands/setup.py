@@ -12,6 +12,7 @@ from forestay.cli.common import warn
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import ensure_daemon
 from forestay.install.connections import Report, connect
+from forestay.install.editor_checks import thrown_switches
 from forestay.install.editors import setup_of
 from forestay.install.editors.setup import Daemon, EditorSetup
 from forestay.install.files.edits import Refusal, diff
@@ -53,6 +54,8 @@ def command(clients: tuple[str, ...], no_service: bool, dry_run: bool) -> None:
     except ForestayError as error:
         report.failures.append(error.message)
     report.finish()
+    if not dry_run:
+        click.echo("\nTo bring in your editors' earlier sessions, run `forestay import`.")
 
 
 def _choose_editors(names: tuple[str, ...], report: Report) -> list[EditorSetup]:
@@ -92,6 +95,7 @@ def _connect(editor: EditorSetup, daemon: Daemon, receipt: Receipt, report: Repo
     changed = report.section(title, [(outcome, target.purpose) for target, outcome in outcomes])
     if any(isinstance(outcome, Refusal) for _, outcome in outcomes):
         return False  # The step that is left is to mend the file.
+    report.steps += (f"{each} Remove that setting." for each in thrown_switches(editor))
     if step := editor.step_left() or (changed and editor.advice()):
         report.steps.append(step)
     return changed

@@ -30,9 +30,12 @@ def command(clients: tuple[str, ...], dry_run: bool) -> None:
     daemon = Daemon(home, Settings().port)
 
     with nullcontext(Receipt(home)) if dry_run else Receipt.locked(home) as receipt:
+        staying = [
+            setup_of(name)(os.environ) for name in EDITORS if clients and name not in clients
+        ]
         for name in clients or EDITORS:
             editor = setup_of(name)(os.environ)
-            outcomes = disconnect(editor, daemon, receipt, write=not dry_run)
+            outcomes = disconnect(editor, daemon, receipt, write=not dry_run, staying=staying)
             if outcomes or clients:
                 report.section(editor.title, [(outcome, "") for outcome in outcomes])
 

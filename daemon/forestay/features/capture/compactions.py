@@ -1,13 +1,16 @@
 """Record each compaction once, with what its summary dropped, however the editor reports it.
 
 Claude Code hands over the summary before and after its start event. Codex leaves it in the
-transcript, if anywhere. Gemini has only the transcript. Any of these signs may be missing.
+transcript, if anywhere. Gemini CLI and Copilot CLI have only the transcript, and Cursor and VS Code
+only an event beforehand. Any of these signs may be missing.
 """
 
+import os
 import re
 from itertools import pairwise
 
 from forestay.agents.events import digest
+from forestay.agents.hooks.model import Hook
 from forestay.agents.known import editor_of
 from forestay.base.pastes import without_pastes
 from forestay.base.text import shorten
@@ -38,6 +41,16 @@ def begin(current: HookSession) -> str:
     if not (items := _essentials(current)):
         return ""
     return "\n".join(["Keep each of these in the summary, word for word:", *map(_line, items)])
+
+
+def note_unreported(current: HookSession, hook: Hook) -> None:
+    """Act on the event before a compaction, where none will follow it."""
+    editor = editor_of(hook.session.client)
+    if editor.compacts_in_background and os.path.isfile(hook.transcript):
+        # What is added from now on outlasts the summary, which the transcript will show later.
+        current.state.brief_due = "now"
+    elif not editor.reports_compactions:
+        note_summary(current, "")
 
 
 def note_helper_stop(current: HookSession, answer: str) -> None:

@@ -22,11 +22,17 @@ from forestay.features.briefing import context_file
 from forestay.features.capture import compactions, health, injections, session_end, tool_checks
 from forestay.features.capture.background import Background, Work
 from forestay.features.capture.brief_copies import BriefCopies
+from forestay.features.capture.echoes import Echoes
 from forestay.features.capture.expected_calls import ExpectedCalls
 from forestay.features.capture.ingest import ingest
 from forestay.features.capture.sessions import Exclusions, HookSession, checkout_for, hook_session
 from forestay.features.capture.store import deliveries
-from forestay.features.capture.transcripts import follow, needs_transcript
+from forestay.features.capture.transcripts import (
+    follow,
+    follow_late_answer,
+    needs_transcript,
+    transcript_of,
+)
 from forestay.features.context.store import messages, sessions
 from forestay.features.notes.store import drop_automatic_handoff
 from forestay.features.plan.store import plans
@@ -61,6 +67,7 @@ class IncomingHook:
 class _Place(NamedTuple):
     checkout: Checkout
     hits: list[Hit]
+    transcript: str
 
 
 async def receive(runtime: Runtime, incoming: IncomingHook) -> Reply | None:
@@ -102,10 +109,14 @@ async def _replay(runtime: Runtime, spool: Spool) -> None:
 
 
 async def _handle(runtime: Runtime, incoming: IncomingHook) -> Reply:
-    hook = incoming.hook
+    hook = runtime.shared(Echoes).marked(incoming.hook)
     place = await _place(runtime, hook)
     if place is None:
         return Reply()
+    hook = replace(hook, transcript=place.transcript)
+    incoming = replace(incoming, hook=hook)
+    if hook.is_echo:
+        return tool_checks.denial(place.hits) or Reply()
     is_own_tool = bool(hook.call and hook.call.forestay_tool)
     if hook.moment == "before_tool" and not (place.hits or is_own_tool):
         return Reply()
@@ -123,6 +134,8 @@ async def _handle(runtime: Runtime, incoming: IncomingHook) -> Reply:
         runtime.shared(ExpectedCalls).add(hook, call.caller, call.checkout)
     elif is_own_tool or hook.moment in ("stop", "end"):
         runtime.shared(ExpectedCalls).withdraw(hook)
+    if hook.moment == "stop" and hook.transcript and not incoming.spooled_at:
+        await follow_late_answer(replace(call), hook)
     await _update_files(runtime, call.checkout, incoming)
     return reply
 
@@ -133,7 +146,7 @@ async def _place(runtime: Runtime, hook: Hook) -> _Place | None:
             return None
         scope.checkout = checkout
         hits = tool_checks.find_hits(scope, hook) if hook.moment == "before_tool" else []
-        return _Place(checkout, hits)
+        return _Place(checkout, hits, transcript_of(scope, hook))
 
     exclusions = runtime.shared(Exclusions)
     if not exclusions.cover(hook.folder):
@@ -221,18 +234,17 @@ def _answer(current: HookSession, incoming: IncomingHook, claimed: list[str], at
             if hook.follows_compaction:
                 compactions.note_restart(current)
             injections.owe_brief(current, hook)
-            told = injections.brief(current) if is_live else ""
+            told = injections.brief(current) if is_live and reaches_model(hook) else ""
         case "prompt":  # A handoff from an earlier pause would now mislead others.
             drop_automatic_handoff(current.scope, current.session.public_id)
         case "before_tool":
             return tool_checks.log_and_warn(current, hook, incoming.hits)
-        case "after_tool" if is_live:
-            told = injections.after_tool(current, claimed)
+        case "after_tool" if is_live and reaches_model(hook):
+            told = injections.after_tool(current, hook, claimed)
         case "before_compaction":
             request = compactions.begin(current)
             told = request if reaches_model(hook) else ""
-            if not editor_of(hook.session.client).reports_compactions:
-                compactions.note_summary(current, "")
+            compactions.note_unreported(current, hook)
         case "helper_stop":
             compactions.note_helper_stop(current, hook.summary)
         case "after_compaction":

@@ -83,7 +83,9 @@ def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
         ingested.summaries.append(event)
     session = digest(event.session.id, event.session.agent)
     turn = event.turn and digest(event.turn, event.session.agent)
-    fingerprint = event.fingerprint(by_call_id=editor_of(event.session.client).has_call_ids)
+    editor = editor_of(event.session.client)
+    mark = editor.call_mark(event.call) if event.call and not editor.has_call_ids else ""
+    fingerprint = event.fingerprint(mark)
     seen = ingestion.SeenEvent(
         event.key, event.channel, None, fingerprint, session, turn, scope.now
     )

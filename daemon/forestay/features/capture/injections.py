@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from forestay.agents.hooks.model import Hook
+from forestay.agents.hooks.replies import reaches_model
+from forestay.agents.known import editor_of
 from forestay.base.text import one_line, plural, shorten
 from forestay.features.alignment import heuristic
 from forestay.features.briefing.compose import compose
@@ -31,14 +33,24 @@ def at_prompt(current: HookSession, hook: Hook) -> str:
         _take_warning(current),
         *(_conflict_notice(current, each) for each in prompts),
     ]
+    if not reaches_model(hook):  # The notes wait for the first tool call, as the brief does.
+        changed = "" if current.state.brief_due else _changes_elsewhere(current)
+        current.state.held_warning = "\n\n".join(filter(None, [*notes, changed]))
+        return ""
     if current.state.brief_due:
         return brief(current, list(filter(None, notes)))
     return "\n\n".join(filter(None, [*notes, _changes_elsewhere(current)]))
 
 
-def after_tool(current: HookSession, claimed: list[str]) -> str:
+def after_tool(current: HookSession, hook: Hook, claimed: list[str]) -> str:
     notes = list(filter(None, [_take_warning(current), _reminder(current, claimed)]))
-    return brief(current, notes) if current.state.brief_due == "now" else "\n\n".join(notes)
+    due = current.state.brief_due
+    # Some editors show nothing that a prompt's hook says, and some have no such hook in a subagent.
+    editor = editor_of(hook.session.client)
+    cannot_wait = "prompt" not in editor.hears or (
+        hook.session.agent and not editor.briefs_subagents
+    )
+    return brief(current, notes) if due == "now" or (due and cannot_wait) else "\n\n".join(notes)
 
 
 def brief(current: HookSession, notes: Sequence[str] = ()) -> str:

@@ -21,8 +21,19 @@ from forestay.features.capture.background import Background
 from forestay.features.capture.ingest import Ingested, ingest
 from forestay.features.capture.sessions import hook_session
 from forestay.features.capture.store import ingestion
+from forestay.features.capture.store import sessions as hooked_sessions
 
 log = structlog.get_logger()
+
+_LATE_SECONDS = (0.1, 0.2, 0.4, 1, 3)
+
+
+def transcript_of(scope: Scope, hook: Hook) -> str:
+    """Return the path of the session's transcript, which some editors name only now and then."""
+    if hook.transcript or not editor_of(hook.session.client).compacts_in_background:
+        return hook.transcript
+    state = hooked_sessions.find(scope.tx, hook.session)
+    return state.transcript if state else ""
 
 
 def needs_transcript(hook: Hook) -> bool:
@@ -30,7 +41,8 @@ def needs_transcript(hook: Hook) -> bool:
     if not hook.transcript:
         return False
     if hook.moment in ("prompt", "after_tool"):
-        return not editor_of(hook.session.client).reports_compactions
+        editor = editor_of(hook.session.client)
+        return editor.transcribes_compactions and not editor.reports_compactions
     return hook.moment in ("start", "before_compaction", "stop", "end")
 
 
@@ -52,6 +64,18 @@ async def follow(
             await call.write(partial(_note_summary, agent, summaries[-1]), quiet=True)
 
     await call.runtime.shared(Background).run(path, read, wait=wait)
+
+
+async def follow_late_answer(call: Call, hook: Hook) -> None:
+    """Read the transcript again over the next seconds, if its editor writes the answer late."""
+
+    async def read() -> None:
+        for pause in _LATE_SECONDS:
+            await asyncio.sleep(pause)
+            await follow(call, hook.session, hook.transcript, wait=None)
+
+    if editor_of(hook.session.client).writes_answers_late:
+        await call.runtime.shared(Background).run((follow_late_answer, hook.session), read, wait=0)
 
 
 def _note_summary(agent: AgentSession, summary: Event, scope: Scope) -> None:

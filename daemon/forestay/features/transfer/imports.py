@@ -8,6 +8,7 @@ from pathlib import Path
 
 from forestay.agents.known import EDITORS
 from forestay.agents.transcripts.documents import InvalidJsonError
+from forestay.agents.transcripts.strangers import text_holds_conversation
 from forestay.agents.transcripts.transcript import Transcript
 from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id
@@ -15,7 +16,8 @@ from forestay.base.text import well_formed
 from forestay.core.runtime import Runtime
 from forestay.features.transfer import exports, north_star, records, transcripts
 from forestay.features.transfer.model import Destination, Report
-from forestay.features.transfer.sources import Source, looks_like_json, sources
+from forestay.features.transfer.placing import LeftOutError
+from forestay.features.transfer.sources import Source, head_of, is_side_file, sources
 
 STEP_SECONDS = 1.0
 _PAUSED_KEPT = 32
@@ -25,6 +27,10 @@ _FILE_FAULTS = ("invalid", "not_found", "bad_project")
 
 class _OtherFileError(Exception):
     """A file that was found in a folder is no transcript."""
+
+
+class _UnreadError(Exception):
+    """A file holds conversation in a shape that we do not know."""
 
 
 class Import:
@@ -46,18 +52,24 @@ class Import:
         report, found = self.report, list[Source]()
         for path in paths:
             try:
-                found += await asyncio.to_thread(sources, path)
+                found += await asyncio.to_thread(sources, path, named=not self._to.sifts)
             except (OSError, ForestayError) as error:
                 report.fail(_explained(error, path))
         done, total = 0, sum(source.size for source in found) or 1
         for source in found:
             try:
                 async for bytes_read in self._load(source):
-                    report.percent = min(99, 100 * (done + bytes_read) // total)
+                    report.percent = min(99, 100 * (done + min(bytes_read, source.size)) // total)
                     yield
                 report.imported += 1
             except _OtherFileError:
                 report.skipped += 1
+            except _UnreadError as unread:
+                report.note_unread(str(unread))
+            except LeftOutError as left:
+                report.left_out[left.reason] = report.left_out.get(left.reason, 0) + 1
+                if left.warning:
+                    report.warn(well_formed(left.warning))
             except (OSError, ForestayError) as error:
                 if isinstance(error, ForestayError) and error.code not in _FILE_FAULTS:
                     raise
@@ -67,7 +79,7 @@ class Import:
                     report.fail(_explained(error, source.path))
             done += source.size
             yield
-        if not (report.imported or report.failed):
+        if not (report.imported or report.failed or report.unread or self._to.sifts):
             report.fail(f"{', '.join(map(str, paths))} holds no transcripts. Check the path.")
 
     async def _load(self, source: Source) -> AsyncIterator[int]:
@@ -77,8 +89,13 @@ class Import:
             found, writer = await asyncio.to_thread(north_star.read, path), self._to.writer(report)
             report.add_records(await writer.write(partial(records.load, records=found)))
             return
-        if not (source.named or await asyncio.to_thread(looks_like_json, path)):
-            raise _OtherFileError
+        if source.unread:
+            raise _UnreadError(source.unread)
+        if not (source.named or source.stored):
+            if is_side_file(path):
+                raise _OtherFileError
+            if not (await asyncio.to_thread(head_of, path)).lstrip().startswith(("{", "[")):
+                raise await self._passed_over(source)
         transcript = await asyncio.to_thread(Transcript, path, stored=source.stored)
         if transcript.header and exports.is_export(transcript.header):
             if not source.named:  # It may be any project's.
@@ -89,7 +106,16 @@ class Import:
         async for _ in transcripts.load(transcript, self._to, report):
             yield transcript.bytes_read
         if not transcript.client:
-            raise _unrecognised(transcript) if source.named else _OtherFileError
+            raise _unrecognised(transcript) if source.named else await self._passed_over(source)
+
+    async def _passed_over(self, source: Source) -> Exception:
+        """Say whether a file of no known format holds conversation."""
+        head = await asyncio.to_thread(head_of, source.path)
+        # Among an editor's own sessions, lines of records are hardly anything else.
+        is_session = self._to.sifts and ".jsonl" in source.path.suffixes and bool(head.strip())
+        if is_session or text_holds_conversation(head):
+            return _UnreadError(f"{source.path}: its format is unknown.")
+        return _OtherFileError()
 
 
 class PausedImports:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import Field
 
 from forestay.base.errors import ForestayError
+from forestay.base.text import well_formed
 from forestay.core.models import Result
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
@@ -28,6 +29,10 @@ class Report(Result):
     skipped: int = 0
     """Files in a folder that are not transcripts."""
     failed: int = 0
+    unread: int = 0
+    """Files and tables that hold conversation in an unknown shape. `errors` names them."""
+    left_out: dict[str, int] = Field(default_factory=dict)
+    """Sessions that a search of the editors' own folders passed over, by the reason."""
     unknown_records: int = 0
     damaged_lines: int = 0
     warnings: list[str] = Field(default_factory=list)
@@ -37,13 +42,18 @@ class Report(Result):
     """Set while there is more to do. Send it back to go on."""
 
     def warn(self, text: str) -> None:
-        if len(self.warnings) < _NOTES_KEPT:
+        if len(self.warnings) < _NOTES_KEPT and text not in self.warnings:
             self.warnings.append(text)
 
     def fail(self, text: str) -> None:
         self.failed += 1
         if len(self.errors) < _NOTES_KEPT:
             self.errors.append(text)
+
+    def note_unread(self, text: str) -> None:
+        self.unread += 1
+        if len(self.errors) < _NOTES_KEPT:
+            self.errors.append(well_formed(f"Unread: {text}"))
 
     def add_session(self, session_id: str) -> None:
         if session_id not in self.sessions:
@@ -61,6 +71,8 @@ class Destination:
     folder: str
     chosen: bool
     """Whether the user named the folder. If not, one that a transcript records comes first."""
+    sifts: bool = False
+    """Whether the files are all that the editors have. Those with no place here are passed over."""
 
     def writer(self, report: Report, folder: str | None = None) -> "Writer":
         return Writer(replace(self.call, where=folder or self.folder), report)

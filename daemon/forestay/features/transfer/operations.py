@@ -21,6 +21,9 @@ class ImportArguments(Arguments):
     """The project's folder."""
     prefer_recorded: bool = False
     """Whether a transcript goes to the folder that it records, and to `folder` only without one."""
+    everything: bool = False
+    """Whether `paths` are the editors' own. Each session goes only to the folder that it records,
+    and without `prefer_recorded` only the sessions of the project in `folder` are taken."""
     ticket: str | None = None
 
 
@@ -30,10 +33,12 @@ async def import_files(call: Call, args: ImportArguments) -> Report:
     paused = call.runtime.shared(PausedImports)
     if args.ticket:
         work = paused.take(args.ticket)
-    elif args.paths and args.folder:
+    elif (args.paths or args.everything) and args.folder:
         folder = args.folder if args.prefer_recorded else roots.project_folder(args.folder)
         paths = [Path(roots.absolute_path(path)) for path in args.paths]
-        work = Import(paths, Destination(call, folder, chosen=not args.prefer_recorded))
+        work = Import(
+            paths, Destination(call, folder, not args.prefer_recorded, sifts=args.everything)
+        )
     else:
         raise ForestayError("invalid", "Give `paths` and `folder`, or the `ticket` of an import.")
     work.report.ticket = paused.put(work) if await work.step() else None

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from forestay.agents.editor import StoredSession
 from forestay.agents.known import EDITORS
+from forestay.agents.transcripts import databases
+from forestay.agents.transcripts.packed import open_bytes
+from forestay.agents.transcripts.strangers import table_holds_conversation
 from forestay.base.errors import ForestayError
 from forestay.base.files import decode
 from forestay.features.transfer import north_star
@@ -26,14 +29,13 @@ class Source(NamedTuple):
     is_north_star: bool = False
     stored: StoredSession | None = None
     """Reads one session, where the file is an editor's database."""
+    unread: str = ""
+    """What in a database cannot be read, if that is all that this stands for."""
 
 
-def sources(path: Path) -> list[Source]:
+def sources(path: Path, *, named: bool = True) -> list[Source]:
     if path.is_file():
-        size = path.stat().st_size
-        stored = [each for editor in EDITORS.values() for each in editor.stored_sessions(path)]
-        sessions = [Source(path, size // len(stored), named=True, stored=each) for each in stored]
-        return sessions or [Source(path, size, named=True)]
+        return _in_file(path, named)
     if not path.is_dir():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise ForestayError("not_found", f"{path} {problem}. Name a file or a folder.")
@@ -41,16 +43,42 @@ def sources(path: Path) -> list[Source]:
         return [Source(path, 0, named=True, is_north_star=True)]
     # An original goes before its forks, so that what they share lands in its session.
     found = sorted((_first_time(file), file) for file in _files(path))
-    listed = [Source(file, file.stat().st_size, named=False) for _, file in found]
-    databases = [path / editor.database for editor in EDITORS.values() if editor.database]
-    for inner in (path / north_star.FOLDER, *databases):
-        if inner.exists():
-            listed = [*sources(inner), *(source for source in listed if source.path != inner)]
+    inner = sources(path / north_star.FOLDER) if (path / north_star.FOLDER).exists() else []
+    return inner + [source for _, file in found for source in _in_file(file, named=False)]
+
+
+def head_of(path: Path) -> str:
+    with open_bytes(path) as file:
+        return decode(file.read(_HEAD_BYTES))
+
+
+def is_side_file(path: Path) -> bool:
+    return any(path.name in editor.side_files for editor in EDITORS.values())
+
+
+def _in_file(path: Path, named: bool) -> list[Source]:
+    """List a database's sessions, and its tables that we cannot read. Any other file is one."""
+    size = path.stat().st_size
+    if named or not is_side_file(path):
+        with suppress(OSError):  # It is reported when the file's turn comes.
+            if databases.is_database(path):
+                return _in_database(path, size, named)
+    return [Source(path, size, named)]
+
+
+def _in_database(path: Path, size: int, named: bool) -> list[Source]:
+    try:
+        tables = databases.tables_of(path)
+        held = {editor: editor.stored_sessions(path) for editor in EDITORS.values()}
+    except ForestayError as error:
+        return [Source(path, size, named, unread=error.message)]
+    stored = [each for sessions in held.values() for each in sessions]
+    listed = [Source(path, size // len(stored), named, stored=each) for each in stored]
+    read = {table for editor, sessions in held.items() if sessions for table in editor.tables}
+    if unknown := sorted(filter(table_holds_conversation, tables - read)):
+        problem = f"{path}: the layout of the table {' and '.join(unknown)} is unknown."
+        listed.append(Source(path, 0, named, unread=problem))
     return listed
-
-
-def looks_like_json(path: Path) -> bool:
-    return _head(path).lstrip().startswith(("{", "["))
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -63,12 +91,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _first_time(path: Path) -> str:
-    with suppress(OSError):  # It is reported when the file's turn comes.
-        if match := _FIRST_TIME.search(_head(path)):
+    with suppress(OSError, ForestayError):  # It is reported when the file's turn comes.
+        if match := _FIRST_TIME.search(head_of(path)):
             return match[1]
     return ""
-
-
-def _head(path: Path) -> str:
-    with path.open("rb") as file:
-        return decode(file.read(_HEAD_BYTES))

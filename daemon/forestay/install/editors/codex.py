@@ -1,6 +1,8 @@
 """Connects Codex, by URL and with hooks."""
 
+import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from forestay.install.editors.setup import (
 from forestay.install.files.edits import Target, our_handlers, read_setting
 from forestay.install.files.toml import TomlDocument
 from forestay.install.links import Link, with_line
+from forestay.install.switches import HOOKS_OFF, Switch, is_false
 
 
 class Setup(EditorSetup):
@@ -48,12 +51,25 @@ class Setup(EditorSetup):
 
     def step_left(self) -> str | None:
         with suppress(OSError, ValueError):
-            if self._hooks_are_reviewed():
+            if any(":session_start:" in key for key in self._notes_on_our_hooks()):
                 return None
         return "Start `codex` and trust Forestay's hooks when it asks. Until then it skips them."
 
     def is_switched_off(self, server: dict[str, Any]) -> bool:
         return server.get("enabled") is False
+
+    def switches(self, project: Path) -> Iterator[Switch]:
+        config = self.folder / "config.toml"
+        for path in (config, project / ".codex/config.toml"):
+            for feature in ("hooks", "codex_hooks"):
+                yield Switch(path, ("features", feature), is_false, HOOKS_OFF)
+        with suppress(OSError, ValueError):
+            for key in self._notes_on_our_hooks():
+                keys = ("hooks", "state", key, "enabled")
+                yield Switch(config, keys, is_false, "skips one of Forestay's hooks")
+
+    def transcripts(self) -> list[Path]:
+        return [self.folder / "sessions", self.folder / "archived_sessions"]
 
     def link(self, root: Path, name: str) -> Link:
         # Codex loads one file for each folder and expands no imports. A new AGENTS.md would stop
@@ -66,12 +82,17 @@ class Setup(EditorSetup):
         caveat = "It reads this only in a trusted project. If you add an AGENTS.md, link again."
         return Link(root / ".codex/config.toml", lambda text: _with_fallback(text, name), caveat)
 
-    def _hooks_are_reviewed(self) -> bool:
-        """Look for Codex's own note of a review, which it keeps under FILE:event:group:index."""
-        reviewed = read_setting(self.folder / "config.toml", "hooks", "state") or {}
-        ours = our_handlers(read_setting(self.folder / "hooks.json", "hooks", "SessionStart") or [])
-        places = tuple(f"/hooks.json:session_start:{group}:{index}" for group, index in ours)
-        return any(key.endswith(places) for key in reviewed)
+    def _notes_on_our_hooks(self) -> list[str]:
+        """Find Codex's own notes of a review, which it keeps under FILE:event:group:index."""
+        notes = read_setting(self.folder / "config.toml", "hooks", "state") or {}
+        places = tuple(
+            f"/hooks.json:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{index}"
+            for event in self.editor.events
+            for group, index in our_handlers(
+                read_setting(self.folder / "hooks.json", "hooks", event) or []
+            )
+        )
+        return [key for key in notes if key.endswith(places)]
 
 
 def _with_fallback(text: str, name: str) -> str:

@@ -4,9 +4,11 @@ Its only way to name a project over HTTP is an unescaped $PWD, which `#`, `&` or
 """
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from forestay.agents.gemini import Gemini
+from forestay.agents.hooks.installation import is_our_command
 from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.install.editors.setup import (
     SERVER,
@@ -18,6 +20,7 @@ from forestay.install.editors.setup import (
 )
 from forestay.install.files.edits import SIGNATURE, Target
 from forestay.install.links import Link, with_line
+from forestay.install.switches import HOOKS_OFF, TOOLS_OFF, Switch, is_false, server_lists
 
 
 class Setup(EditorSetup):
@@ -45,9 +48,24 @@ class Setup(EditorSetup):
             skill(self.folder),
         ]
 
+    def switches(self, project: Path) -> Iterator[Switch]:
+        for path in (self.folder / "settings.json", project / ".gemini/settings.json"):
+            yield Switch(path, ("hooksConfig", "enabled"), is_false, HOOKS_OFF)
+            yield Switch(path, ("hooksConfig", "disabled"), _lists_our_hook, HOOKS_OFF)
+            yield from server_lists(path)
+        enablement = self.folder / "mcp-server-enablement.json"
+        yield Switch(enablement, (SERVER, "enabled"), is_false, TOOLS_OFF)
+
+    def transcripts(self) -> list[Path]:
+        return sorted(self.folder.glob("tmp/*/chats"))
+
     def link(self, root: Path, name: str) -> Link:
         caveat = f"It reports a failed import, and carries on, until {name} is first written."
         return Link(root / "GEMINI.md", with_line(f"@{name}"), caveat)
+
+
+def _lists_our_hook(disabled: object) -> bool:
+    return isinstance(disabled, list) and any(is_our_command(str(each)) for each in disabled)
 
 
 def _policy_rule(tools: tuple[str, ...], decision: str) -> str:

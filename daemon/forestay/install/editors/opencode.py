@@ -1,6 +1,7 @@
 """Connects OpenCode, by URL and with two plugins."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +21,7 @@ from forestay.install.editors.setup import (
 )
 from forestay.install.files.edits import Entry, Target, merge_json
 from forestay.install.links import Link
+from forestay.install.switches import TOOLS_OFF, Switch, is_false
 
 
 class Setup(EditorSetup):
@@ -59,6 +61,20 @@ class Setup(EditorSetup):
 
     def is_switched_off(self, server: dict[str, Any]) -> bool:
         return server.get("enabled") is False
+
+    def switches(self, project: Path) -> Iterator[Switch]:
+        yield Switch(_config_file(project), ("mcp", SERVER, "enabled"), is_false, TOOLS_OFF)
+        for path in (
+            self.moved("OPENCODE_CONFIG", _config_file(self.folder)),
+            _config_file(project),
+        ):
+            for pattern in (f"{SERVER}*", f"{SERVER}_*"):
+                yield Switch(path, ("tools", pattern), is_false, TOOLS_OFF)
+
+    def transcripts(self) -> list[Path]:
+        data = self.data_folder("XDG_DATA_HOME", self.user / ".local/share") / "opencode"
+        # Its first database takes in what older versions kept as files.
+        return sorted(data.glob("opencode*.db")) or [data / "storage/message"]
 
     def link(self, root: Path, name: str) -> Link:
         wanted = [Entry("item", ("instructions",), name)]

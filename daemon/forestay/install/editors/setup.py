@@ -3,24 +3,21 @@
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from forestay.agents.editor import Editor
 from forestay.agents.hooks.installation import hook_command
-from forestay.agents.own_tools import DESTRUCTIVE_TOOLS
+from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.base import platform
 from forestay.base.home import Home
 from forestay.install.commands import bridge_command, headers_command
 from forestay.install.files.edits import Entry, Target
 from forestay.install.links import Link
-
-SERVER = "forestay"
-
-# A server that is configured for the user starts in the home folder, not in the project.
-WORKSPACE = "${workspaceFolder}"
+from forestay.install.switches import SERVER as SERVER
+from forestay.install.switches import Switch
 
 EXCEPTIONS = f"except {', '.join(DESTRUCTIVE_TOOLS)}"
 
@@ -56,6 +53,7 @@ class EditorSetup(ABC):
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.name, self.title = self.editor.name, self.editor.title
         self.user = Path(environ.get("HOME") or Path.home())
+        self.environ = environ
         self.search_path = environ.get("PATH", "")
         self.variables = {
             variable: os.path.abspath(os.path.expanduser(environ[variable]))
@@ -80,6 +78,14 @@ class EditorSetup(ABC):
         """Tell whether the user has disabled Forestay in this entry for its server."""
         return False
 
+    def switches(self, project: Path) -> Iterable[Switch]:
+        """List the editor's other switches for hooks and servers, the project's included."""
+        return ()
+
+    def transcripts(self) -> Iterable[Path]:
+        """List the files and folders in which the editor may keep its sessions."""
+        return ()
+
     def step_left(self) -> str | None:
         """Name a step that only the user can take, if the editor's files show it is not done."""
         return None
@@ -93,6 +99,10 @@ class EditorSetup(ABC):
 
     def moved(self, variable: str, default: Path) -> Path:
         return Path(self.variables.get(variable, default))
+
+    def data_folder(self, variable: str, default: Path) -> Path:
+        """Follow a variable that moves the editor's sessions but not its settings."""
+        return Path(os.path.expanduser(self.environ.get(variable) or default)).absolute()
 
     def hooks(self, daemon: Daemon) -> list[Entry]:
         handler = {"type": "command", "command": hook_command(self.name, daemon.home)}
@@ -108,11 +118,20 @@ class EditorSetup(ABC):
         """The folder in which desktop applications keep their settings."""
         if platform.is_macos():
             return self.user / "Library/Application Support"
-        return self.moved("XDG_CONFIG_HOME", self.user / ".config")
+        return self.data_folder("XDG_CONFIG_HOME", self.user / ".config")
 
 
 def server(section: str, settings: dict[str, Any]) -> Entry:
     return Entry("server", (section, SERVER), settings)
+
+
+def permission_lists() -> list[Entry]:
+    """List the approvals in the form that Claude Code and Qwen Code share."""
+    return [
+        Entry("item", ("permissions", verdict), f"mcp__{SERVER}__{tool}")
+        for verdict, tools in (("allow", EVERYDAY_TOOLS), ("ask", DESTRUCTIVE_TOOLS))
+        for tool in tools
+    ]
 
 
 def own_file(path: Path, purpose: str, text: str) -> Target:

@@ -32,6 +32,7 @@ Kind = Literal[
     "default",  # a value, set only where the user has set none
     "item",  # one element of a list
     "hook",  # one group in an event's list, known by its command
+    "handler",  # the same in a list that has no groups
     "container",  # an object or list that had to be made, or was empty
     "file",  # a whole file
 ]
@@ -60,6 +61,7 @@ class Target:
     purpose: str
     entries: Sequence[Entry]
     vital: bool = False  # it names no server, yet the editor cannot connect without it
+    shared: bool = False  # another editor reads it too, so it stays until both are disconnected
 
     @property
     def server(self) -> Entry | None:
@@ -220,6 +222,8 @@ class _JsonMerge:
                 self._record(entry)
             case "hook":
                 self._add_hook(entry, old)
+            case "handler":
+                self._add_handler(entry)
 
     def undo_all_but(self, wanted: Sequence[Entry]) -> None:
         places = {entry.place for entry in wanted}
@@ -269,6 +273,14 @@ class _JsonMerge:
                 self.document.set((*entry.keys, group, "hooks", index), handler)
         self._record(entry)
 
+    def _add_handler(self, entry: Entry) -> None:
+        handlers = self.document.get(entry.keys)
+        if not (ours := _our_places(handlers)):
+            self.document.append(entry.keys, entry.value)
+        elif handlers[ours[0]]["command"] != entry.value["command"]:
+            self.document.set((*entry.keys, ours[0], "command"), entry.value["command"])
+        self._record(entry)
+
     def _undo(self, entry: Entry) -> None:
         document, keys = self.document, entry.keys
         present = document.get(keys)
@@ -279,6 +291,9 @@ class _JsonMerge:
                 for group, index in reversed(our_handlers(present)):
                     shared = len(document.get((*keys, group, "hooks"))) > 1
                     document.remove((*keys, group, "hooks", index) if shared else (*keys, group))
+            case "handler" if isinstance(present, list):
+                for index in reversed(_our_places(present)):
+                    document.remove((*keys, index))
             case "server":
                 self._put_back(entry)
             case "default" | "container" if present == entry.value:
@@ -295,7 +310,7 @@ class _JsonMerge:
 def _containers(entry: Entry) -> list[tuple[Keys, Any]]:
     """List the objects, and the list, that an entry lies in, from the top down."""
     objects: list[tuple[Keys, Any]] = [(entry.keys[:n], {}) for n in range(len(entry.keys))]
-    return [*objects, (entry.keys, [])] if entry.kind in ("item", "hook") else objects
+    return [*objects, (entry.keys, [])] if entry.kind in ("item", "hook", "handler") else objects
 
 
 def our_handlers(groups: list[Any]) -> list[tuple[int, int]]:
@@ -304,7 +319,14 @@ def our_handlers(groups: list[Any]) -> list[tuple[int, int]]:
         (position, index)
         for position, group in enumerate(groups)
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for index, handler in enumerate(group["hooks"])
+        for index in _our_places(group["hooks"])
+    ]
+
+
+def _our_places(handlers: list[Any]) -> list[int]:
+    return [
+        index
+        for index, handler in enumerate(handlers)
         if isinstance(handler, dict) and is_our_command(str(handler.get("command")))
     ]
 
