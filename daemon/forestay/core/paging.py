@@ -5,10 +5,12 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field
 
+from forestay.agents.known import editor_of
 from forestay.base.errors import ForestayError
 from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json
 from forestay.core.models import CamelArguments, CamelResult, Record
+from forestay.core.scope import Caller
 
 M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", bound=Record)
@@ -26,6 +28,11 @@ class Continuation(CamelArguments):
 
 class Paged(CamelResult):
     next_cursor: Annotated[str | None, Field(alias="next_cursor")] = None
+
+
+def page_chars(caller: Caller) -> int:
+    """Return a page's size for a caller, whose editor may turn a long result into a preview."""
+    return PAGE_CHARS - RESULT_CHARS + editor_of(caller.client or "").result_chars
 
 
 def page(

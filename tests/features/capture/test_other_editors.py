@@ -8,10 +8,14 @@ import pytest
 
 from forestay.agents.hooks import payloads
 from forestay.agents.known import EDITORS
+from forestay.base.text import compact_json
+from forestay.core.scope import Caller
 from tests.agents.transcripts import samples
 from tests.agents.transcripts.samples import logged, write
 from tests.features.capture.test_tool_checks import RULE, forbid, outcomes
 from tests.harness.editors import Payloads, files_holding, verdict_of
+
+SESSION_TOOLS = ("context_get", "get_current_focus")
 
 
 async def clients(app, repo):
@@ -246,3 +250,27 @@ def test_what_the_user_decided_in_a_tool_is_theirs(client, tool, arguments, outp
     declared = EDITORS[client]
     turn = declared.notices.decision(declared.tools.call(tool, arguments), output, tool == "bash")
     assert (turn.origin, turn.text) == (expected or ("choice", '"Which?"="SQLite"'))
+
+
+async def test_every_page_fits_what_copilot_shows_whole(app, editor, repo):
+    long, copilot = "Tide tables. " * 150, editor("copilot", repo)
+    for number in range(20):
+        text = f"{number} {long}"
+        await copilot.prompt(text)
+        await app.call("append_scratchpad", repo, content=text, tag="tides")
+        await app.call("add_rule", repo, description=text, rationale=long, severity="warn")
+        await app.call(
+            "log_decision", repo, question=text, decision=long, rationale="So", impact="low"
+        )
+    await app.call("create_handoff", repo, summary=long * 20, brokenFeatures=[], nextSteps=[])
+
+    for tool in (
+        "read_scratchpad",
+        "read_rules",
+        "review_decisions",
+        "read_handoff",
+        *SESSION_TOOLS,
+    ):
+        arguments = {"session_id": copilot.session} if tool in SESSION_TOOLS else {}
+        result = await app.call(tool, repo, caller=Caller("copilot"), **arguments)
+        assert 5_000 < len(compact_json(result)) < 20_000, tool

@@ -73,9 +73,23 @@ def current_focus(
         "sessionId": session.public_id,
         "client": session.client or None,
         "lastActive": iso_time(session.active_at),
-        "text": head_within(context, _ROOM // 2),
+        "text": context,
     }
-    fitted = _fitted(fields, _ROOM - len(compact_json(working)))
+    return _within(_ROOM, fields, working, omitted)
+
+
+def for_smaller_result(whole: CurrentFocus, result_chars: int) -> CurrentFocus:
+    """Shorten the reply for an editor that shows less of a tool's result than most."""
+    if result_chars >= RESULT_CHARS:
+        return whole
+    fields = _json(whole)
+    working, omitted = fields.pop("context"), fields.pop("omitted")
+    return _within(_ROOM - RESULT_CHARS + result_chars, fields, working, omitted)
+
+
+def _within(room: int, fields: Json, working: Json | None, omitted: dict[str, int]) -> CurrentFocus:
+    working = working and working | {"text": head_within(working["text"], room // 2)}
+    fitted = _fitted(fields, room - len(compact_json(working)))
     counts = {"constraints": 0, "rules": 0, "decisions": 0} | omitted
     for name, whole in fields.items():
         if isinstance(whole, list) and len(fitted[name]) < len(whole):

@@ -3,8 +3,8 @@
 import asyncio
 import re
 
+from forestay.agents.known import editor_of
 from forestay.base.errors import ForestayError
-from forestay.base.limits import RESULT_CHARS
 from forestay.base.text import compact_json, count_tokens, iso_time, shorten
 from forestay.core import journal
 from forestay.core.models import Arguments, Result
@@ -14,7 +14,7 @@ from forestay.core.scope import Checkout, Scope
 from forestay.features.briefing import context_file, disk, git_exclude
 from forestay.features.briefing.cache import Briefs
 from forestay.features.briefing.context_file import ContextFiles, FileReport
-from forestay.features.briefing.focus import CurrentFocus
+from forestay.features.briefing.focus import CurrentFocus, for_smaller_result
 from forestay.features.context import sessions
 from forestay.features.context.sessions import SessionStatus, session_status
 from forestay.features.plan import focus
@@ -82,7 +82,8 @@ async def get_current_focus(call: Call, args: InSession) -> CurrentFocus:
     kept = call.read_on_event_loop(lambda scope: briefs.kept(scope, _named(scope, args)))
     brief = kept or await call.read(lambda scope: briefs.get(scope, _named(scope, args)))
     report = await context_file.report(call.runtime, call.checkout)
-    return brief.focus.model_copy(update=vars(report))
+    shown = for_smaller_result(brief.focus, editor_of(call.caller.client or "").result_chars)
+    return shown.model_copy(update=vars(report))
 
 
 @operation(Effect.READ, tool=False)
@@ -116,7 +117,7 @@ async def list_projects(call: Call, args: From) -> Projects:
 
     def one_page(scope: Scope) -> Projects:
         listed: list[ProjectSummary] = []
-        room = RESULT_CHARS - 200
+        room = editor_of(scope.caller.client or "").result_chars - 200
         for checkout in projects.main_checkouts(scope.tx):
             if checkout.id >= int(args.cursor or 0):
                 summary = _summary(scope, checkout, files)

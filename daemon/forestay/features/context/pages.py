@@ -56,11 +56,10 @@ class Cursor(NamedTuple):
 
 
 def page(
-    messages: Iterable[Message], start: Cursor | None, *, full: bool = False
+    messages: Iterable[Message], start: Cursor | None, *, full: bool = False, room: int = PAGE_CHARS
 ) -> tuple[list[ShownMessage], Cursor | None]:
     """Fill one page. The parts of a message, joined as they are, give its text exactly."""
     shown: list[ShownMessage] = []
-    room = PAGE_CHARS
     for message in messages:
         text = message.content if full else live_text(message)
         resumes = start and (start.message, start.length) == (message.id, len(text))

@@ -3,7 +3,7 @@
 from forestay.base.ids import new_id
 from forestay.core.models import CamelArguments, CamelResult, Omissible, Text
 from forestay.core.operation import Effect, operation, resource
-from forestay.core.paging import PAGE_CHARS, Continuation, Paged, abridged, page
+from forestay.core.paging import Continuation, Paged, abridged, page, page_chars
 from forestay.core.scope import Scope
 from forestay.features.notes import handoffs, store
 from forestay.features.notes.model import Handoff, Note
@@ -47,7 +47,9 @@ class Notes(Paged):
 def read_scratchpad(scope: Scope, args: NoteFilter) -> Notes:
     """Read earlier notes before investigating again. Gives the latest; `cursor` goes back."""
     tag = args.tag.strip() or None
-    entries, cursor = page(lambda start: store.notes(scope, start, tag), args.cursor)
+    entries, cursor = page(
+        lambda start: store.notes(scope, start, tag), args.cursor, page_chars(scope.caller)
+    )
     return Notes(entries=entries[::-1], next_cursor=cursor)
 
 
@@ -86,7 +88,7 @@ def read_handoff(scope: Scope, args: Continuation) -> LatestHandoff:
     parts, cursor = page(
         lambda start: [handoff] if start in (None, handoff.id) else [],
         args.cursor,
-        PAGE_CHARS - _AUTOMATIC_CHARS,
+        page_chars(scope.caller) - _AUTOMATIC_CHARS,
     )
     beside = abridged(automatic, _AUTOMATIC_CHARS) if automatic and not args.cursor else None
     return LatestHandoff(handoff=parts[0], automatic_handoff=beside, next_cursor=cursor)

@@ -10,7 +10,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.text import iso_time, one_line, shorten
 from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, operation
-from forestay.core.paging import PAGE_CHARS
+from forestay.core.paging import page_chars
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.context import budget, checkpoints, pages, pruning, rules, sessions
@@ -133,7 +133,7 @@ def context_checkpoint(scope: Scope, args: CheckpointArguments) -> Checkpointed:
     scope.want_context_file()
     return Checkpointed(
         checkpoint_id=folded.checkpoint_id,
-        summary=pages.head_within(folded.summary, PAGE_CHARS),
+        summary=pages.head_within(folded.summary, page_chars(scope.caller)),
         cut_count=folded.cut_count,
     )
 

@@ -6,6 +6,7 @@ from pydantic import StringConstraints
 
 from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, operation
+from forestay.core.paging import page_chars
 from forestay.core.scope import Scope
 from forestay.features.context import pages, pruning, recording, sessions
 from forestay.features.context.model import Kind, NewMessage, Status
@@ -96,14 +97,16 @@ def context_get(scope: Scope, args: GetArguments) -> Page:
     start = pages.Cursor.parse(args.cursor) if args.cursor else None
     if args.message_id:
         message = pruning.require_message(scope, args.message_id)
-        shown, following = pages.page([message], start, full=True)
+        shown, following = pages.page([message], start, full=True, room=page_chars(scope.caller))
     elif start and start.full:
         found = messages.in_project(scope.tx, scope.project_id, start.message)
-        shown, following = pages.page(found, start, full=True)
+        shown, following = pages.page(found, start, full=True, room=page_chars(scope.caller))
     elif session := sessions.find(scope, args.session_id):
         place = (start.position, start.message) if start else messages.FIRST
         shown, following = pages.page(
-            messages.in_order(scope.tx, session.id, place, live=True), start
+            messages.in_order(scope.tx, session.id, place, live=True),
+            start,
+            room=page_chars(scope.caller),
         )
     else:
         shown, following = [], None

@@ -7,7 +7,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
-from forestay.core.paging import Continuation, Paged, page
+from forestay.core.paging import Continuation, Paged, page, page_chars
 from forestay.core.scope import Scope
 from forestay.features.plan import lifecycle
 from forestay.features.plan.model import Archive, Snapshot
@@ -80,6 +80,7 @@ def list_archives(scope: Scope, args: Continuation) -> Archives:
     shown, cursor = page(
         lambda start: (ListedArchive(**dict(a), path=a.id) for a in archives.listed(scope, start)),
         args.cursor,
+        page_chars(scope.caller),
     )
     return Archives(archives=shown, count=archives.count(scope), next_cursor=cursor)
 

@@ -6,7 +6,7 @@ from forestay.base.ids import new_id
 from forestay.base.text import shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
-from forestay.core.paging import Continuation, Paged, page
+from forestay.core.paging import Continuation, Paged, page, page_chars
 from forestay.core.scope import Scope
 from forestay.features.alignment import similarity
 from forestay.features.plan.drafts import ExplainedForbids, NewConstraint
@@ -77,6 +77,8 @@ def read_rules(scope: Scope, args: Continuation) -> Rules:
     """Read every rule in full, with its reason."""
     rules = boundaries.rules(scope)
     shown, cursor = page(
-        lambda start: dropwhile(lambda rule: start not in (None, rule.id), rules), args.cursor
+        lambda start: dropwhile(lambda rule: start not in (None, rule.id), rules),
+        args.cursor,
+        page_chars(scope.caller),
     )
     return Rules(rules=shown, next_cursor=cursor)

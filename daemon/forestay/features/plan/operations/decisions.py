@@ -13,7 +13,7 @@ from forestay.base.ids import new_id
 from forestay.base.text import compact_json, shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
-from forestay.core.paging import PAGE_CHARS, Paged, abridged, page
+from forestay.core.paging import Paged, abridged, page, page_chars
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.alignment.model import Method, Proposal
@@ -137,7 +137,11 @@ async def review_decisions(call: Call, args: DecisionFilter) -> Reviewed:
         found.recommendations.append(
             f"Patterns cover the latest {_MOST_COMPARED}. Give `timeRange` for older ones."
         )
-    room = PAGE_CHARS - len(compact_json(found)) - sum(len(a.model_dump_json()) for a in amendments)
+    room = (
+        page_chars(call.caller)
+        - len(compact_json(found))
+        - sum(len(a.model_dump_json()) for a in amendments)
+    )
     shown, cursor = await call.read(lambda scope: page(partial(matching, scope), args.cursor, room))
     return Reviewed(
         decisions=shown[::-1], amendments=amendments[::-1], next_cursor=cursor, **found._asdict()

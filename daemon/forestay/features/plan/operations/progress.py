@@ -8,7 +8,7 @@ from forestay.base.errors import ForestayError
 from forestay.base.text import one_line, plural, shorten
 from forestay.core.models import CamelArguments, CamelResult, Omissible
 from forestay.core.operation import Effect, operation
-from forestay.core.paging import PAGE_CHARS, abridged
+from forestay.core.paging import abridged, page_chars
 from forestay.core.scope import Caller, Scope
 from forestay.features.plan import dependencies, focus
 from forestay.features.plan.lifecycle import find_milestone, required_plan
@@ -62,7 +62,7 @@ def update_progress(scope: Scope, args: ProgressUpdate) -> ProgressUpdated:
         said.append(_phase_news(plan))
     upcoming = focus.next_milestone(plan, milestone)
     return ProgressUpdated(
-        next_milestone=abridged(upcoming, PAGE_CHARS) if upcoming else None,
+        next_milestone=abridged(upcoming, page_chars(scope.caller)) if upcoming else None,
         overall_progress=focus.progress(plan).progress_percentage,
         claim=claim,
         message=" ".join(said),

@@ -14,7 +14,7 @@ from forestay.base.settings import DAY, parse_duration
 from forestay.base.text import compact_json, iso_time, shorten
 from forestay.core.models import Arguments, Omissible, Result, Text
 from forestay.core.operation import Effect, operation
-from forestay.core.paging import PAGE_CHARS
+from forestay.core.paging import page_chars
 from forestay.core.runtime import Call
 from forestay.core.scope import Scope
 from forestay.features.context import sessions
@@ -96,7 +96,7 @@ def _search(
     known = projects.all_projects(scope.tx) if args.all_projects else []
     roots = {project.id: project.root for project in known}
     hits: list[SearchHit] = []
-    room, start = PAGE_CHARS, args.cursor or 0
+    room, start = page_chars(scope.caller), args.cursor or 0
     for entry in ranking.entries[start:][: min(args.limit, _MOST_HITS)]:
         hit = _hit(scope, ranking.found(entry), roots.get(project_of(entry)))
         if (room := room - len(compact_json(hit.model_dump())) - 1) < 0:
