@@ -77,6 +77,18 @@ async def test_a_finding_leads_the_line_that_announces_a_call(app, repo, search)
     assert (await search("backup"))[0]["excerpt"] == finding
 
 
+async def test_a_word_in_most_messages_does_not_hide_a_rare_one(app, repo, monkeypatch):
+    monkeypatch.setattr(scoring, "MOST_SCORED", 8)
+    monkeypatch.setattr(scoring, "MOST_COUNTED", 20)
+    (rare,) = await record(app, repo, ("result", "A heron"))
+    await record(app, repo, *[("prompt", f"walrus {number}") for number in range(30)])
+
+    found = await app.call("context_search", repo, query="walrus heron")
+
+    assert (found["hits"][0]["id"], found["total"], found["more_than_total"]) == (rare, 20, True)
+    assert "of over 20" in (await app.cli("search", "walrus", cwd=repo)).stdout
+
+
 async def test_paging_reaches_every_match_once(app, repo):
     added = await record(app, repo, *[("answer", f"walrus {number}") for number in range(130)])
     seen, cursor = [], 0

@@ -95,8 +95,9 @@ def _print(result: dict[str, Any], place: str) -> None:
     if not hits:
         click.echo(f"Nothing found in {place}.")
     elif result["total"] > len(hits):
+        total = "over " * result.get("more_than_total", False) + f"{result['total']:,}"
         more = "Raise --limit for more" if result["next_cursor"] else "Add a word or a filter"
         click.echo(
-            f"\nThese are the best {len(hits):,} of {result['total']:,}. {more}. "
+            f"\nThese are the best {len(hits):,} of {total}. {more}. "
             "`forestay show ID` prints a message in its place."
         )

@@ -39,9 +39,9 @@ class Matcher:
         within_project = f"rowid & {(1 << PROJECT_SHIFT) - 1}"
         self._order = within_project if filters.span == EVERYTHING else "rowid"
 
-    def count(self, match: str, limit: int | None = None) -> int:
-        rows = self._from if limit is None else f"FROM (SELECT 1 {self._from} LIMIT {limit})"
-        return int(self._one(f"SELECT count(*) {rows}", match)[0])
+    def count(self, match: str, limit: int) -> int:
+        query = f"SELECT count(*) FROM (SELECT 1 {self._from} LIMIT {limit})"
+        return int(self._one(query, match)[0])
 
     def likeliest(self, match: str, limit: int) -> list[int]:
         """List the matching rows of the best tiers, without the cost of scoring them."""

@@ -34,6 +34,7 @@ class Ranking:
         self._whole_query = fold(text.strip())
         self._terms = query.parse(text)
         self._scores = scoring.score(tx, filters, self._terms, is_question=query.is_question(text))
+        self._digests: dict[int, int] = {}
         self._found: dict[int, Found] = {}
         scores = self._scores.entries
         by_words = self._admitted(_best_first(scores))
@@ -42,8 +43,11 @@ class Ranking:
         best = _fused(best, self._admitted(by_meaning))
         best = self._successors_first(self._with_distinct_excerpts(best))
         self.entries = self._distinct([*best, *distinct[_READ:]])
-        beyond = self._scores.unscored + len(by_words[2 * DEEPEST :])
-        self.total = len(self.entries) + beyond
+        unread = self._scores.matching - len(scores) + len(by_words[2 * DEEPEST :])
+        self.has_more_than_total = self._scores.matching > scoring.MOST_COUNTED
+        self.total = len(self.entries) + unread
+        if self.has_more_than_total:
+            self.total = scoring.MOST_COUNTED
         del self.entries[DEEPEST:]
 
     def found(self, entry: int) -> Found:
@@ -82,10 +86,11 @@ class Ranking:
 
     def _distinct(self, entries: list[int]) -> list[int]:
         """Keep the first of a project's messages that have the same text, and every record."""
-        digests = matches.digests(self._tx, entries)
+        if unknown := set(entries).difference(self._digests):
+            self._digests |= matches.digests(self._tx, unknown)
         firsts: dict[object, int] = {}
         for entry in entries:
-            key = entry if kind_number(entry) else (project_of(entry), digests[entry])
+            key = entry if kind_number(entry) else (project_of(entry), self._digests[entry])
             firsts.setdefault(key, entry)
         return list(firsts.values())
 

@@ -13,8 +13,9 @@ from forestay.features.search.matches import Matcher, entry_of, message_count
 from forestay.features.search.model import Filters
 from forestay.features.search.query import Term
 
-MOST_SCORED = 6000
+MOST_SCORED = 4000
 """About how many matches one search scores. Scoring is most of what a common word costs."""
+MOST_COUNTED = 10_000
 
 _CANDIDATES = 200
 # By tier, each from long to short: tools' text, summaries, agents' words and the user's.
@@ -30,8 +31,8 @@ _FROM_NEIGHBOURS, _REACH = 0.3, 4
 
 class Scores(NamedTuple):
     entries: dict[int, float]
-    unscored: int
-    """How many more entries match."""
+    matching: int
+    """How many entries match, scored or not, up to one more than `MOST_COUNTED`."""
     rarity: dict[Term, float]
     """The weight of each term that matches anything."""
 
@@ -51,13 +52,17 @@ def score(tx: Connection, filters: Filters, terms: list[Term], *, is_question: b
         room -= count
         floor = _FOR_PRESENCE * rarity[term]
         by_term.append({row: bm25 + floor for row, bm25 in matcher.scores(match).items()})
+    if by_term:  # BM25 gives a word that is in most messages no weight, at the greatest cost.
+        common = [match for match in common if matcher.count(match, size // 2 + 1) <= size // 2]
     if common:
         by_term.append(_common_scores(matcher, common, _weighted_sum(by_term, weights), room))
     rows = _weighted_sum(by_term, weights)
     if len(by_term) > 1:
         _credit_neighbours(rows, by_term, weights)
-    total = matcher.count(" OR ".join(match for _, match, _ in counted)) if common else len(rows)
-    return Scores({entry_of(row): value for row, value in rows.items()}, total - len(rows), rarity)
+    any_of = " OR ".join(match for _, match, _ in counted)
+    is_whole = sum(count for count, *_ in counted) <= MOST_SCORED
+    matching = len(rows) if is_whole else matcher.count(any_of, MOST_COUNTED + 1)
+    return Scores({entry_of(row): value for row, value in rows.items()}, matching, rarity)
 
 
 def _counted(matcher: Matcher, term: Term) -> tuple[int, str, Term] | None:

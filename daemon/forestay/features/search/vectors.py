@@ -15,7 +15,7 @@ import numpy
 from forestay.features.search import index, matches
 from forestay.features.search.model import Filters
 
-_SHORTLIST = 600
+_LONGLIST, _SHORTLIST = 4000, 600
 _HITS = 50
 _LEAST_SIMILARITY = 0.25
 # A few words are close to many questions and answer none, so a full passage gets a head start.
@@ -75,7 +75,12 @@ def store(tx: Connection, embedded: Sequence[tuple[Waiting, list[Passage]]]) -> 
 
 def _packed(vector: numpy.ndarray) -> tuple[bytes, bytes]:
     scaled = numpy.round(vector * 127 / numpy.abs(vector).max()).astype(numpy.int8)
-    return numpy.packbits(vector > 0).tobytes(), scaled.tobytes()
+    return _signs(vector), scaled.tobytes()
+
+
+def _signs(vector: numpy.ndarray) -> bytes:
+    """Pack the signs into whole 64-bit words."""
+    return bytes(numpy.packbits(numpy.pad(vector > 0, (0, -len(vector) % 64))))
 
 
 class _Block(NamedTuple):
@@ -104,7 +109,7 @@ class Nearest:
                 if not signs:
                     return list(self._blocks)
                 ids, entries = (numpy.array(json.loads(each)) for each in (ids, entries))
-                bits = numpy.frombuffer(bytes.fromhex(signs), numpy.uint8).reshape(len(ids), -1)
+                bits = numpy.frombuffer(bytes.fromhex(signs), numpy.uint64).reshape(len(ids), -1)
                 block = _Block(ids, entries, bits)
                 if self._blocks and len(self._blocks[-1].ids) < _ROWS_PER_LOAD:
                     pairs = zip(self._blocks.pop(), block, strict=True)
@@ -137,19 +142,24 @@ class Nearest:
 
     def _shortlist(self, tx: Connection, filters: Filters, wanted: numpy.ndarray) -> list[int]:
         admitted = numpy.array(matches.admitted_prose(tx, filters)) if filters.are_set else None
-        # For each byte of signs, what each of its 256 values adds to the dot product.
-        bits = numpy.unpackbits(numpy.arange(256, dtype=numpy.uint8)[:, None], axis=1)
-        eights = numpy.pad(wanted, (0, -len(wanted) % 8)).reshape(-1, 1, 8)
-        tables = (eights * bits).sum(axis=2)
-        ids, scores = [], []
+        own, blocks, distances = numpy.frombuffer(_signs(wanted), numpy.uint64), [], []
         for block in self.load(tx):
             kept = (block.entries >= filters.span.first) & (block.entries <= filters.span.last)
             if admitted is not None:
                 kept &= numpy.isin(block.entries, admitted)
-            columns = block.signs[kept].T
-            ids.append(block.ids[kept])
-            scores.append(sum(map(numpy.take, tables, columns)))
-        if not ids:
+            blocks.append(block if kept.all() else _Block(*(column[kept] for column in block)))
+            distances.append(numpy.bitwise_count(blocks[-1].signs ^ own).sum(axis=1))
+        if not blocks:
             return []
-        best = numpy.argsort(-numpy.concatenate(scores))[:_SHORTLIST]
-        return list(numpy.concatenate(ids)[best].tolist())
+        # First by how many signs differ, and then by how much the query's dimensions weigh.
+        near = _lowest(numpy.concatenate(distances), _LONGLIST)
+        ids, _, signs = (numpy.concatenate(column)[near] for column in zip(*blocks, strict=True))
+        bits = numpy.unpackbits(signs.view(numpy.uint8), axis=1, count=len(wanted))
+        return list(ids[_lowest(-(bits * wanted).sum(axis=1), _SHORTLIST)].tolist())
+
+
+def _lowest(values: numpy.ndarray, count: int) -> numpy.ndarray:
+    """Give the places of the lowest values, in no order."""
+    if len(values) <= count:
+        return numpy.arange(len(values))
+    return numpy.argpartition(values, count)[:count]

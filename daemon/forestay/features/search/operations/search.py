@@ -46,6 +46,8 @@ class Search(Arguments):
 class Hits(Result):
     hits: list[SearchHit]
     total: int
+    more_than_total: Omissible[bool] = None
+    """True if the matches were too many to count."""
     next_cursor: int | None
     meaning: State
     unindexed: Omissible[int] = None
@@ -66,17 +68,20 @@ async def context_search(call: Call, args: Search) -> Hits:
     notes. since is an age, such as 7d. context_get gives a message in full.
     """
 
-    def span_of(scope: Scope) -> IndexRange:
-        return EVERYTHING if args.all_projects else whole_project(scope.project_id)
-
-    span, behind = await call.read(lambda s: (span_of(s), index.has_pending(s.tx, span_of(s))))
     meaning, standing = call.runtime.shared(Meaning), Standing("off")
+
+    def search_if_ready(scope: Scope) -> Hits | IndexRange:
+        span = EVERYTHING if args.all_projects else whole_project(scope.project_id)
+        must_wait = scope.settings.semantic_search or index.has_pending(scope.tx, span)
+        return span if must_wait else _search(args, span, meaning, standing, scope)
+
+    if isinstance(found := await call.read(search_if_ready), Hits):
+        return found
     # On a full disk, what is indexed already is still worth finding. `/health` tells the rest.
     with suppress(ForestayError):
-        if behind:
-            await index.catch_up(call.runtime.database, span)
-        standing = await meaning.standing(span)
-    return await call.read(partial(_search, args, span, meaning, standing))
+        await index.catch_up(call.runtime.database, found)
+        standing = await meaning.standing(found)
+    return await call.read(partial(_search, args, found, meaning, standing))
 
 
 @operation(Effect.READ, tool=False, needs_project=False)
@@ -106,6 +111,7 @@ def _search(
     return Hits(
         hits=hits,
         total=ranking.total,
+        more_than_total=ranking.has_more_than_total or None,
         next_cursor=end if end < len(ranking.entries) else None,
         meaning=standing.state,
         unindexed=standing.waiting or None,
