@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from forestay.features.notes.git_head import ask_git
 
 from forestay.base import platform
 from forestay.base.errors import ForestayError
@@ -19,7 +20,6 @@ from forestay.cli.diagnosis import diagnose
 from forestay.core.backups import copy_database
 from forestay.core.database import connect
 from forestay.core.schema import prepare_database
-from forestay.features.notes.git_head import ask_git
 from forestay.install.port import is_free
 from forestay.server.listeners import open_listeners
 from tests.harness.daemons import free_port

@@ -1,8 +1,14 @@
+import base64
+import json
+import random
+import string
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestay.base.redaction import SECRETS, redact
+from forestay.base.redaction import redact, without_binary
+from forestay.base.secret_patterns import SECRETS
 
 VALUE = "Zq8" + "r4Lm0x7Tn2Vb"
 KEY_LINE = "MIIE" + "vQIBADANBgkq" * 5
@@ -61,6 +67,33 @@ def test_each_pattern_removes_its_sample(secret, around):
         "- name: DB_PASSWORD\n  value: {}",
         '{{"auth": "{}"}}',
         "https://example.com/map?key={}&zoom=2",
+        "    client-key-data: {}",
+        "_auth={}",
+        "Authorization: {}",
+        'db_password         = "{}"',
+        "define('DB_PASSWORD', '{}');",
+        "echo '{}' | docker login --password-stdin",
+        "printf %s {} | gh auth login --with-token",
+        "gh secret set DEPLOY --body {}",
+        "SESSION_SALT={}",
+        "GITHUB_TOKEN_CI={}",
+        "SMTP_PASS: {}",
+        '"SecretString": "{}",',
+        '"primaryKey": "{}"',
+        '{{"name": "API_TOKEN", "value": "{}"}}',
+        '<add key="ApiKey" value="{}" />',
+        'os.getenv("API_KEY", "{}")',
+        'process.env.JWT_SECRET || "{}"',
+        "${{API_TOKEN:-{}}}",
+        "api_token: |\n  {}",
+        "client_token          {}",
+        "https://bucket.example/a?X-Amz-Signature={}&x=1",
+        "machine box\n  login me\n  password {}",
+        "db:5432:shop:app:{}",
+        "redis-cli -h cache -a {} ping",
+        "keytool -storepass {} -list",
+        'requests.get(url, auth=("ann", "{}"))',
+        "aws configure set aws_secret_access_key {}",
     ],
 )
 def test_only_the_value_is_removed(template):
@@ -91,7 +124,7 @@ def test_only_the_value_is_removed(template):
         (f"1→{KEY_OPENING}\n    2→{KEY_LINE}\n", "1→[redacted]\n"),
         ("a <private>b</private> c", "a [private] c"),
         ("a <PRIVATE>b <private>c</private> d</Private> e", "a [private] e"),
-        ("a <private>never closed\nb", "a [private]"),
+        ("a <private>b <private>c</private> d", "a <private>b [private] d"),
     ],
 )
 def test_awkward_secrets(text, expected):
@@ -120,6 +153,9 @@ def test_awkward_secrets(text, expected):
         "The password is Base64-encoded, each password Argon2id, and the key is SHA256withRSA.",
         "key: userProfileV2Cache, key 123e4567-e89b-12d3-a456-426614174000, key src/v1/api2/x",
         "self.password = password",
+        "first_pass = result\n--- PASS: TestSha256Hmac512 (0.00s)",
+        "key_id: 4f9a1c77e0b34d2a9c11\nsecretName: tls-cert-2024\ntoken_count = 123456789",
+        "password = args[0]; pwd = get_pw(db); PASSWORD=${DB_PW2}",
         "OLDPWD=/home/dev/shop",
         "https://example.com:8080/@scope/package and git@example.com:team/shop.git",
         "http://localhost:$PORT/@vite/client and http://host:port/users/ann@example.com",
@@ -143,3 +179,57 @@ PIECES += ["password", "<private>", "</private>", "=", ": ", '"', "'", " ", "\n"
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8).map(" ".join))
 def test_redacting_again_changes_nothing(text):
     assert redact(redact(text)) == redact(text)
+
+
+def test_an_unclosed_tag_hides_the_rest_only_of_what_was_typed():
+    text = "a <private>never closed\nb"
+    assert (redact(text), redact(text, typed=True)) == (text, "a [private]")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "DB_PASSWORD={}",
+        "export DB_PASSWORD='{}'",
+        "password: {}\nport: 1",
+        '{{"password": "{}", "id": 1}}',
+        "db_password   = {}",
+        "login --password {} -v",
+        "postgres://app:{}@db/shop",
+        "mysql -u root -p'{}' shop",
+    ],
+)
+def test_random_passwords_with_symbols_are_removed(template):
+    rng, alphabet = random.Random(7), string.ascii_letters + string.digits + string.punctuation
+    passwords = ["".join(rng.choices(alphabet, k=rng.randint(12, 24))) for _ in range(1000)]
+
+    def leaks(password):
+        stored = redact(template.format(password))
+        return any(password[at : at + 6] in stored for at in range(len(password) - 5))
+
+    assert len(list(filter(leaks, passwords))) <= 10
+
+
+IMAGE = base64.b64encode(b"\x89PNG\r\n\x1a\n" + random.Random(1).randbytes(2000)).decode()
+BYTES = random.Random(2).randbytes(2000)
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        f"![a](data:image/svg+xml;base64,{IMAGE[20:80]})",
+        f'{{"type": "image", "data": "{IMAGE}"}}',
+        base64.b64encode(BYTES).decode(),
+        base64.encodebytes(BYTES).decode(),
+        json.dumps(base64.encodebytes(BYTES).decode()),
+        BYTES.decode(errors="replace"),
+    ],
+    ids=range(6),
+)
+def test_binary_data_is_left_out(wrapped):
+    assert len(without_binary(wrapped)) < 60
+
+
+def test_long_lists_of_names_are_not_binary():
+    listing = "".join(f"src/Components/Billing{n}/InvoiceTable{n * n}Row\n" for n in range(200))
+    assert without_binary(listing + "-" * 5000) == listing + "-" * 5000

@@ -75,3 +75,60 @@ def test_text_is_not_a_command(pattern, line):
 )
 def test_a_pattern_may_name_wrappers_pipes_and_redirections(pattern, line):
     assert len(run(line, rule(commands=[pattern]))) == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rtk npm ci",
+        "mise exec -- npm ci",
+        "direnv exec . npm ci",
+        "flock -n /tmp/lock npm ci",
+        "doppler run -c dev npm ci",
+        "retry 3 chronic sudo npm ci",
+        "nix-shell --run 'cd web && npm ci'",
+        "cat > notes <<E\n" + "text\n" * 70_000 + "E\nnpm ci",
+    ],
+    ids=lambda line: line[:30],
+)
+def test_an_unknown_wrapper_hides_nothing(line):
+    assert run(line, rule(commands=["^npm "])) == ["npm ci"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "brew install npm yarn",
+        "volta pin npm 10",
+        "tldr npm",
+        "mkdir npm cache",
+        "make npm clean",
+        "pytest -k npm tests",
+        "git checkout -- npm a",
+        "notify 'npm ci is done'",
+    ],
+)
+def test_a_name_among_operands_is_no_command(line):
+    assert run(line, rule(commands=["^npm "])) == []
+
+
+@pytest.mark.parametrize("pattern", ["^psql .*DROP TABLE", "DROP TABLE"])
+@pytest.mark.parametrize(
+    ("line", "hits"),
+    [
+        ('psql -c "DROP TABLE users"', True),
+        ("psql shop <<E\nBEGIN;\nDROP  TABLE users;\nE", True),
+        ("echo 'DROP TABLE users' | psql shop", True),
+        ('grep "psql DROP TABLE" notes', False),
+        ("git commit -m 'psql -c DROP TABLE users'", False),
+        ("""python -c "print('psql DROP TABLE')" """, False),
+    ],
+)
+def test_a_pattern_reaches_the_text_that_a_program_will_run(pattern, line, hits):
+    assert bool(run(line, rule(commands=[pattern]))) is hits
+
+
+@pytest.mark.parametrize("pattern", [" npm install", " ^npm", "^npm\b"])
+def test_a_pattern_works_as_it_was_meant(pattern):
+    assert run("npm install", rule(commands=[pattern]))
+    assert not run("pnpm install", rule(commands=[pattern]))

@@ -102,3 +102,35 @@ def test_wildcards_and_links_are_followed(tmp_path):
     (tmp_path / "alias").symlink_to("old")
     assert run("rm old/*", rule(paths=["*.sql"]), tmp_path) == ["old/1.sql"]
     assert edit("alias/2.sql", "x", rule(paths=["old/**"]), root=tmp_path) == ["old/2.sql"]
+
+
+@pytest.mark.parametrize(
+    ("line", "hits"),
+    [
+        ("rm -rf db", True),
+        ("mv db old", True),
+        ("rtk rm -r d*", True),
+        ("rm -r {db,build}", True),
+        ("sed -i s/a/b/ db/*/*.sql", True),
+        ("find . -name '*.sql' -delete", True),
+        ("find db -type f -exec sed -i s/a/b/ {} +", True),
+        ("rm -rf build node_modules .venv", False),
+        ("find . -name '*.pyc' -delete", False),
+        ("find . -type d -empty -delete", False),
+        ("find . -name __pycache__ -exec rm -rf {} +", False),
+        ("prettier --write .", False),
+        ("cp -r db /tmp/copy", False),
+    ],
+)
+def test_a_folder_or_a_glob_reaches_the_guarded_files_in_it(tmp_path, line, hits):
+    for name in (
+        "db/migrations/1.sql",
+        "db/migrations/__pycache__/a.pyc",
+        "build/app.js",
+        "node_modules/orm/migrations/1.js",
+        ".venv/pyvenv.cfg",
+        ".venv/orm/migrations/1.py",
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert bool(run(line, rule(paths=["migrations/**"]), tmp_path)) is hits

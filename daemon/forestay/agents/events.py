@@ -14,7 +14,7 @@ from typing import Literal
 
 from forestay.agents import env_files
 from forestay.agents.tools import ToolCall
-from forestay.base.redaction import redact
+from forestay.base.redaction import redact, without_binary
 
 # A notice arrives in the user's role, but no person typed it. A summary is a compaction's.
 Kind = Literal["prompt", "notice", "answer", "call", "result", "summary"]
@@ -52,6 +52,7 @@ class Event:
     origin: Origin = ""
     alias: str = ""
     """The key under which an earlier reading may have stored this same event."""
+    is_redacted: bool = False
     undone: bool = False
     """It stores nothing, but takes back the prompt whose key is `alias`, or else that of `turn`."""
 
@@ -80,17 +81,19 @@ def hook_key(session: AgentSession, kind: Kind, *, turn: str, mark: str, deliver
 def storable(event: Event) -> Event | None:
     """The event as it may be written to disk, or None when nothing of it may."""
     call, text = event.call, event.text
-    if event.undone:
+    if event.undone or event.is_redacted:
         return event
     if call and call.is_forestay:
         return None
     if call and event.kind == "result" and call.shows_env_file:
         text = ENV_FILE_WITHHELD
     elif event.kind == "result":
-        text = env_files.without_lines(text, call.text if call else "")
+        text = env_files.without_lines(without_binary(text), call.text if call else "")
     if call:
         call = call.redacted(ENV_FILE_WITHHELD)
-    text = call.text if call and event.kind == "call" else redact(text)
+    text = (
+        call.text if call and event.kind == "call" else redact(text, typed=event.kind == "prompt")
+    )
     if not text.strip() and event.kind not in ("call", "result", "summary"):
         return None
-    return replace(event, text=text, call=call)
+    return replace(event, text=text, call=call, is_redacted=True)

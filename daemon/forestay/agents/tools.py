@@ -151,7 +151,9 @@ class Tools:
         changes = self._changes(action, paths, fields) if action in ("edit", "write") else ()
         partial = action == "read" and any(fields.get(key) for key in self._keys["range"])
         paths = _paths_of(changes) or paths
-        return ToolCall(name, action, plain_text(fields), paths, changes=changes, partial=partial)
+        # A tool that we do not know, such as another MCP server's, may run a shell line too.
+        command = _first(fields, ["command", "cmd"]) if action == "other" else ""
+        return ToolCall(name, action, plain_text(fields), paths, command, changes, partial=partial)
 
     def _shell_call(self, name: str, fields: Mapping[str, Any]) -> ToolCall:
         command = _command(fields)

@@ -54,6 +54,11 @@ class Home(NamedTuple):
         return self.config / "config.toml"
 
     @property
+    def rules_file(self) -> Path:
+        """The user's own rules, which hold in every project."""
+        return self.config / "rules.toml"
+
+    @property
     def database(self) -> Path:
         return self.state / "forestay.db"
 

@@ -2,16 +2,20 @@
 
 import shlex
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from forestay import __version__
+from forestay.agents.hooks import losses
 from forestay.agents.hooks.spool import Spool
 from forestay.base import client, sqlite_version
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.settings import Settings, load_settings
+from forestay.base.text import plural
 from forestay.edge.holder import lock_holder
 from forestay.edge.launch import await_health
 from forestay.install.editor_checks import check_editors
@@ -77,9 +81,18 @@ def _absent_daemon(home: Home, port: int | None) -> Iterator[Finding]:
     if not sqlite_version.problem() and (damage := _damage_at_rest(home)):
         repair = "Run `forestay service start`, which prints how to go back to a backup."
         yield failure("database", f"{home.database} is damaged: {damage}", repair)
+    counts: Counter[tuple[str, str]] = Counter()
+    for loss in (loss for _, found in losses.noted(home) for loss in found):
+        counts[loss.kind, loss.cause] += loss.number
+    yield from _losses(losses.describe(kind, n, cause) for (kind, cause), n in counts.items())
     if waiting := len(Spool(home).waiting()):
         detail = f"Hook events are waiting for the daemon: {waiting}."
         yield warning("capture", detail, "Start the daemon, which then stores them.")
+
+
+def _losses(sentences: Iterable[str]) -> Iterator[Finding]:
+    repair = "Remove the cause. `forestay import` brings back what the editors' transcripts hold."
+    return (warning("losses", sentence, repair) for sentence in sentences)
 
 
 def _damage_at_rest(home: Home) -> str | None:
@@ -109,6 +122,8 @@ def _running_daemon(home: Home, status: dict[str, Any], port: int | None) -> Ite
         return  # Another version may not know the operations below.
     yield ok("version", __version__)
     yield _database(home, status)
+    with suppress(ForestayError):  # The line above says what is wrong with the database.
+        yield _stored_secrets(client.call(home, "find_stored_secrets"))
     for worker in ("watcher", "scheduler"):
         word = status["health"].get(worker)
         if word == "ok":
@@ -129,15 +144,31 @@ def _database(home: Home, status: dict[str, Any]) -> Finding:
     return ok("database", f"Intact, {size}. Latest backup: {checked['latest_backup'] or 'none'}.")
 
 
+def _stored_secrets(search: dict[str, Any]) -> Finding:
+    if search["found"]:
+        count = ("" if search["complete"] else "at least ") + plural(search["found"], "stored text")
+        detail = f"Today's patterns would remove secrets or binary data from {count}."
+        return warning("secrets", detail, "Run `forestay redact`, which also cleans the backups.")
+    if search["complete"]:
+        return ok("secrets", "Today's patterns find none in the stored text.")
+    return ok("secrets", "None in the oldest stored text. `forestay redact` goes through it all.")
+
+
 def _capture(home: Home, status: dict[str, Any]) -> Iterator[Finding]:
     if (word := status["health"].get("capture")) != "ok":
         yield failure("capture", f"It reports `{word}`.", _READ_LOGS)
     try:
-        clients = client.call(home, "capture_health")["clients"]
+        health = client.call(home, "capture_health")
     except ForestayError as error:
         yield failure("capture", error.message, _READ_LOGS)
         return
-    for each in clients:
+    yield from _losses(each["text"] for each in health["losses"])
+    problems = health["rule_problems"]
+    with suppress(ForestayError, OSError):  # A fresh clone is no known project yet.
+        problems += client.call(home, "capture_status", project=Path.cwd())["rule_problems"]
+    for problem in dict.fromkeys(problems):
+        yield failure("rules", problem, "Mend the file.")
+    for each in health["clients"]:
         if each["problem"]:
             yield failure("capture", f"Hooks of {each['client']} do not work.", each["problem"])
         elif each["last_good"]:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -27,6 +27,8 @@ class Runtime:
     locate: Callable[[Scope, str], Checkout]
     """Finds a folder's checkout, and in a write creates it."""
     port: int
+    save_rules: Callable[["Runtime", int], Awaitable[None]]
+    """Writes the hooks' copy of a project's rules."""
     changes: Changes = field(default_factory=Changes)
     health: dict[str, str] = field(default_factory=dict)
     """A word for each worker: `ok`, or what is wrong."""
@@ -74,6 +76,7 @@ class Call:
     async def write(self, work: Callable[[Scope], T], *, quiet: bool = False) -> T:
         """Run a write. If it changes a row, raise the project's revision and wake listeners."""
         changes: list[ProjectChange] = []
+        new_rules: list[int] = []
 
         def transaction(tx: sqlite3.Connection) -> T:
             rows_before = tx.total_changes
@@ -84,6 +87,7 @@ class Call:
                 revision = journal.record(scope, self.operation)
                 root = scope.checkout.project_root
                 changes.append(ProjectChange(scope.project_id, root, revision, scope.quiet))
+            new_rules.extend([scope.project_id] * scope.rules_changed)
             return result
 
         def announce() -> None:
@@ -91,11 +95,15 @@ class Call:
                 self.runtime.changes.announce(changes[0])
 
         # The commit goes ahead if the client hangs up, so the listeners must still hear of it.
-        return await self.runtime.database.write(transaction, then=announce)
+        result = await self.runtime.database.write(transaction, then=announce)
+        for project_id in new_rules:  # Before the reply, so that the rule holds from then on.
+            await self.runtime.save_rules(self.runtime, project_id)
+        return result
 
     def _scope(self, tx: sqlite3.Connection, writing: bool = False) -> Scope:
         runtime, where = self.runtime, self.where
-        scope = Scope(tx, NOWHERE, self.caller, runtime.clock.now(), runtime.settings, writing)
+        now = runtime.clock.now()
+        scope = Scope(tx, NOWHERE, self.caller, now, runtime.settings, writing, home=runtime.home)
         scope.checkout = runtime.locate(scope, where) if isinstance(where, str) else where
         return scope
 

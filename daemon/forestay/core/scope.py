@@ -1,9 +1,10 @@
 """Defines what an operation sees: one transaction, on one checkout, for one caller."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from forestay.base.home import Home
 from forestay.base.settings import Settings
 
 
@@ -56,6 +57,9 @@ class Scope:
     """A quiet write wakes event streams, but CONTEXT.md does not follow it."""
     wants_context_file: bool = False
     changed: bool = False
+    rules_changed: bool = False
+    """Set by a write after which the hooks' saved copy of the rules must be written again."""
+    home: Home = field(default_factory=Home.find)
 
     @property
     def project_id(self) -> int:

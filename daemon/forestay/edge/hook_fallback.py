@@ -4,10 +4,12 @@ import os
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from forestay.agents.hooks import payloads, replies
+from forestay.agents.hooks import losses, payloads, replies
 from forestay.agents.hooks.exclusion import exclude_transcript, is_excluded
+from forestay.agents.hooks.guarding import check_call, stop_reply
 from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.saved_briefs import SavedBrief, SavedBriefs
 from forestay.agents.hooks.shrinking import fitted
@@ -19,7 +21,13 @@ from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.settings import load_settings
 from forestay.base.text import iso_time, plural, shorten
+from forestay.guards.check import Rulebook
+from forestay.guards.messages import describe_hits
+from forestay.guards.patterns import match_on_main_thread
+from forestay.guards.saved_rules import SavedRules
 
+# What is left of a second, after the wait for the daemon.
+_CHECK_SECONDS = 0.25
 _LATEST_REQUESTS = 3
 _REQUEST_CHARS = 400
 _LAST_REQUEST_CHARS = 3000
@@ -50,29 +58,62 @@ def prepared(client: str, payload: bytes, state: str, config: str) -> bytes:
 
 
 def without_daemon(client: str, payload: bytes, delivery: str, state: str, config: str) -> bytes:
-    """Spool the event, and answer with the last brief if one is due. Tool calls all pass."""
+    """Check a tool call here, or else spool the event and give the last brief if one is due."""
     home = Home(Path(state), Path(config))
     try:
         if len(payload) > limits.MESSAGE_BYTES:  # Redacting all of it would take too long.
             payload = fitted(payloads.decode(payload), limits.MESSAGE_BYTES)
         hook = payloads.parse(client, payloads.decode(payload), delivery)
-        if hook is None or hook.moment == "before_tool":
+        if hook is None:
             return b""
+        if hook.moment == "before_tool":
+            return _guard(hook, home)
         if _is_excluded(hook.folder, home):
             exclude_transcript(home, hook.session)
             return b""
     except ForestayError as error:
         print(error.message, file=sys.stderr)
+        cause = "config.toml has a mistake" if error.code == "config" else "it could not be read"
+        losses.note(home, losses.Loss("event", f"the daemon was down, and {cause}", time.time()))
         return b""
     spool, now = Spool(home), time.time()
     saved = SavedBriefs(home).find(hook.session, hook.folder) if _is_due(hook, spool) else None
     text = _dated(saved, now, _spooled_requests(hook, spool)) if saved else ""
+    _keep(hook, home, now)
+    return replies.render(hook, Reply(text))
+
+
+def _guard(hook: Hook, home: Home) -> bytes:
+    """Run the daemon's own check on the saved rules, and spool its hits for the log."""
+    excluded: tuple[Path, ...] = ()
+    with suppress(ForestayError):  # A mistake in the settings lifts no rule.
+        excluded = load_settings(home).exclude
+    if is_excluded(hook.folder, excluded):
+        return b""
+    saved, now = SavedRules(home), time.time()
+
+    def rulebook(root: str) -> Rulebook | None:
+        return None if is_excluded(root, excluded) else saved.rulebook(root, now)
+
+    own = saved.rulebook(saved.root_for(hook.folder), now)
+    hits, unchecked = check_call(hook, home, own, rulebook, match_on_main_thread, _CHECK_SECONDS)
+    for cause in (saved.problems + unchecked)[:1]:
+        losses.note(home, losses.Loss("unchecked", cause, now))
+    if not hits:
+        return replies.render(hook, Reply())
+    _keep(replace(hook, hits=tuple(hits)), home, now)
+    warning = describe_hits(hits) if replies.reaches_model(hook) else ""
+    return replies.render(hook, stop_reply(hook, hits) or Reply(warning))
+
+
+def _keep(hook: Hook, home: Home, now: float) -> None:
     try:
         home.create()
-        spool.add(hook, now)
+        Spool(home).add(hook, now)
     except OSError as error:
-        print(f"Forestay cannot keep this event in {state}: {error.strerror}.", file=sys.stderr)
-    return replies.render(hook, Reply(text))
+        cause = f"the state folder could not be written ({error.strerror})"
+        print(f"Forestay lost this event: {cause}.", file=sys.stderr)
+        losses.note(home, losses.Loss("event", cause, now))
 
 
 def _is_excluded(folder: str, home: Home) -> bool:

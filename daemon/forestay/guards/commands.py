@@ -4,16 +4,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from forestay.guards.patterns import Matcher
 from forestay.shell.commands import (
     Invocation,
     operands,
+    option_values,
     program_name,
     script_of,
 )
-from forestay.shell.files import inline_code
+from forestay.shell.files import inline_code, is_interpreter
 from forestay.shell.syntax import Word
 
 _MESSAGE_OPTION = re.compile(r"-[a-z]?m|--(?:message|title|body|notes|grep)")
@@ -33,6 +35,11 @@ _ONLY_READS = re.compile(
           |logs|images|inspect|status|describe|help)
       | kubectl\ get )(?:\ |$)"""
 )
+# Their operands are names, such as those of targets, tests or scripts.
+_TAKES_NAMES = re.compile(r"git|gh|make|just|task|\w*test\w*|jest|mocha|n?vim?|nano|code|open")
+_DATABASE_CLIENT = re.compile(r"\w*sql\w*|\w+-?cli(?:ent)?|duckdb|mariadb|mongo(?:sh)?|bq|turso")
+_CODE_OPTIONS = ("-c", "-e", "--command", "--execute", "--eval", "--query", "--sql")
+_LONGEST_QUOTED = 20_000
 _REMOVES = re.compile(
     r"""(?x)(?: rm|rmdir|unlink|unset|kill|pkill|killall
       | (?:\S+\ ){1,3}?(?:uninstall|remove|purge|autoremove)
@@ -58,6 +65,7 @@ def spellings(run: Invocation) -> list[Spelling]:
         if layer:
             names = (program_name(layer), os.path.basename(layer[0].text), layer[0].text)
             found += [_spell(name, layer[1:], run) for name in dict.fromkeys(names)]
+    found += _with_quoted_text(run)
     if run.outputs:
         plain = found[0] if found else Spelling("")
         redirections = "".join(f" > {path}" for path in run.outputs)
@@ -78,12 +86,19 @@ def pipelines(runs: Sequence[Invocation]) -> list[Spelling]:
 def matches(source: str, spelling: Spelling, matcher: Matcher) -> bool:
     """Whether a pattern matches from a word's edge, so that `npm` is not found in `pnpm`."""
     text = spelling.text
-    for start, end in matcher(source, text):
+    for start, end in matcher(_as_meant(source), text):
         inside_word = start > 0 and text[start - 1 : start + 1].isalnum()
         first_visible = end - len(text[start:end].lstrip())
         if not inside_word and not any(first_visible in span for span in spelling.inert):
             return True
     return False
+
+
+@lru_cache(maxsize=1024)
+def _as_meant(source: str) -> str:
+    """Let a leading space match at the start too, and read JSON's `\\b` as a word's edge."""
+    source = re.sub(r"^ *\^ *(?![*+?{])", "^", source.replace("\b", r"\b"))
+    return re.sub(r"^ +(?![*+?{ ])", "(?:^| )", source)
 
 
 def active_text(run: Invocation) -> str:
@@ -98,6 +113,32 @@ def active_text(run: Invocation) -> str:
         return " ".join(operands(run.arguments)[-1:])
     words = [word.text for word, is_message in _with_messages(run.layers[0]) if not is_message]
     return " ".join([*words, run.stdin])
+
+
+def takes_data(run: Invocation) -> bool:
+    """Tell whether a command's operands are known to be text, files or names, and no command."""
+    plain = " ".join([run.program, *run.arguments[:8]])
+    is_known = _TAKES_TEXT.match(plain) or _ONLY_READS.match(plain) or _REMOVES.match(plain)
+    runs_code = script_of(run) is not None or is_interpreter(run)
+    return bool(is_known or runs_code or _TAKES_NAMES.fullmatch(run.program))
+
+
+def _with_quoted_text(run: Invocation) -> list[Spelling]:
+    """Spell a command with the text that it is given, and the code in that text by itself."""
+    given = [word for word, is_message in _with_messages(run.layers[-1][1:]) if not is_message]
+    texts = [word.text for word in given if word.quoted and re.search(r"\s", word.text)]
+    if not (texts or run.stdin) or (takes_data(run) and not is_interpreter(run)):
+        return []
+    whole = " ".join([run.program, *(word.text for word in given), run.stdin])
+    text = " ".join(whole[:_LONGEST_QUOTED].split())
+    found = [Spelling(text, (range(len(run.program), len(text)),))]
+    if _DATABASE_CLIENT.fullmatch(run.program):
+        code = [*texts, run.stdin]
+    else:
+        code = [] if is_interpreter(run) else option_values(run.arguments, *_CODE_OPTIONS)
+    return found + [
+        Spelling(" ".join(each[:_LONGEST_QUOTED].split())) for each in code if " " in each
+    ]
 
 
 def _with_messages(words: Sequence[Word]) -> Iterator[tuple[Word, bool]]:

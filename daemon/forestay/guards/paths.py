@@ -1,41 +1,71 @@
-"""Matches `paths` globs against the files that a call changes."""
+"""Matches `paths` globs against the files that a call changes, looked up on the disk."""
 
 import fnmatch
+import glob as globbing
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from forestay.base import roots
+from forestay.base.files import decode
 from forestay.guards.patterns import Matcher, glob_expression
-from forestay.shell.commands import Invocation, expand_home
+from forestay.shell.commands import Invocation, expand_home, option_values
 from forestay.shell.files import FileChange, writes
 
+MOST_LISTED = 5000
 _MAX_PATH_LENGTH = 4096
-_MAX_LISTED = 2000
+_MOST_WILDCARDS = 4
+# Nobody wrote what is in these, so `rm -rf node_modules` takes no guarded file with it.
+_GENERATED = ("node_modules", "__pycache__", ".git", ".jj", ".hg")
+_MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
+_KEEPS_ALL = {"-type", "-delete", "-exec", "-execdir", "-i", "-e", "-f", "-r", "-rf"}
+# What a formatter rewrites when it is given a folder.
+_FORMATTED = {
+    "prettier": r"\.(?:[cm]?[jt]sx?|json|s?css|md|ya?ml|html|vue)$",
+    "eslint": r"\.(?:[cm]?[jt]sx?|vue)$",
+    "gofmt": r"\.go$",
+}
 
 
 def changed_by(run: Invocation) -> Iterator[FileChange]:
-    """The files that a command changes, with wildcards looked up on the disk."""
+    """Yield the files that a command changes, with wildcards looked up on the disk."""
     for change in writes(run, os.path.isdir):
         yield from (replace(change, path=path) for path in _expand_wildcards(change.path))
 
 
+def changed_inside(run: Invocation, change: FileChange, root: str) -> Iterator[FileChange]:
+    """Yield the files inside a folder that a command removes, moves, formats or searches."""
+    folder, wanted = change.path, _FORMATTED.get(run.program)
+    if run.program == "find":
+        if option_values(run.arguments, "-name", "-iname"):
+            folder, name = os.path.split(folder)
+            wanted = "/" + fnmatch.translate(name).replace(".*", "[^/]*").replace("\\Z", "(/|$)")
+        elif {each for each in run.arguments if each.startswith("-")} - _KEEPS_ALL:
+            return  # Some other test picks the files.
+    elif not (change.deleted or wanted):
+        return
+    for path in _files_in(_resolved_parent(folder), root):
+        if not wanted or re.search(wanted, path):
+            yield replace(change, path=path)
+
+
 def names_of(path: str, root: str) -> list[str]:
-    """The path as given and with links resolved: relative below the root, else absolute."""
+    """Spell a path as given and with links resolved: relative in the checkout, else absolute."""
     if len(path) > _MAX_PATH_LENGTH:
         return []
     spellings = [os.path.normpath(path)]
     with suppress(OSError, ValueError):
         spellings.append(os.path.realpath(path))
     slash = "/" if path.endswith("/") else ""
-    below = root.rstrip("/") + "/"
-    return list(dict.fromkeys(each.removeprefix(below) + slash for each in spellings))
+    return list(dict.fromkeys(_relative(each, root) + slash for each in spellings))
 
 
 def matches(glob: str, name: str, deleted: bool, matcher: Matcher) -> bool:
-    """Whether a glob covers a name. Only one that starts with `/` or `~` leaves the root."""
+    """Tell whether a glob covers a name. Only one that starts with `/` or `~` leaves the root."""
     glob = expand_home(glob.strip())
     is_anchored = os.path.isabs(glob)
     if os.path.isabs(name) and not is_anchored:
@@ -45,21 +75,71 @@ def matches(glob: str, name: str, deleted: bool, matcher: Matcher) -> bool:
     return bool(matcher(glob_expression(glob, anchored=is_anchored), name))
 
 
+def _relative(path: str, root: str) -> str:
+    """Leave a path absolute if it lies in a worktree of its own, even inside the root."""
+    below = root.rstrip("/") + "/"
+    for folder in roots.upwards(os.path.dirname(path)):
+        if not folder.startswith(below):
+            break
+        if _is_worktree(folder):
+            return path
+    return path.removeprefix(below)
+
+
+def _is_worktree(folder: str) -> bool:
+    return roots.main_root(folder) != folder
+
+
 def _fixed_folders(glob: str) -> str:
     """Deleting `db` takes `db/migrations/*.sql` with it."""
     return re.split(r"[*?\[{]", re.sub(r"^(?:\./|\*\*/|/)", "", glob))[0]
 
 
 def _expand_wildcards(path: str) -> list[str]:
-    """Wildcards in the last part only. With no match the word stands, as it does in a shell."""
-    folder, name = os.path.split(path.rstrip("/"))
-    if not re.search(r"[*?]", name) or len(name) > 255:
+    """List what a word names. With no match the word stands, as it does in a shell."""
+    if len(path) > _MAX_PATH_LENGTH:
         return [path]
-    try:
-        with os.scandir(folder) as entries:
-            names = [entry.name for entry in islice(entries, _MAX_LISTED)]
-    except (OSError, ValueError):
+    if braces := re.fullmatch(r"([^{]*)\{([^{}]*,[^{}]*)\}([^{]*)", path):
+        words = (braces[1] + each + braces[3] for each in braces[2].split(","))
+        return [found for word in words for found in _expand_wildcards(word)]
+    if not 0 < sum(bool(re.search(r"[*?]", part)) for part in path.split("/")) <= _MOST_WILDCARDS:
         return [path]
-    visible = [each for each in names if name.startswith(".") or not each.startswith(".")]
     slash = "/" if path.endswith("/") else ""
-    return [os.path.join(folder, each) + slash for each in fnmatch.filter(visible, name)] or [path]
+    # Brackets stand for themselves, as in a web framework's folder `[id]`.
+    pattern = path.rstrip("/").replace("[", "[[]")
+    with suppress(OSError, ValueError):
+        return [each + slash for each in islice(globbing.iglob(pattern), MOST_LISTED)] or [path]
+    return [path]
+
+
+def _files_in(top: str, root: str) -> Iterator[str]:
+    """List the files that people wrote in a folder, the shallow ones first."""
+    ignored = _ignored_folders(root)
+    waiting = deque([top])
+    while waiting:
+        folder = waiting.popleft()
+        name = os.path.basename(folder)
+        if name in _GENERATED or name in ignored or os.path.islink(folder):
+            continue
+        with suppress(OSError, ValueError), os.scandir(folder) as listing:
+            entries = list(islice(listing, MOST_LISTED))
+            if any(entry.name in _MARKS_OF_GENERATED for entry in entries):
+                continue
+            if folder != root and _is_worktree(folder):
+                continue
+            waiting += (entry.path for entry in entries if entry.is_dir())
+            yield from (e.path for e in entries if not (e.is_dir() or e.name.endswith(".pyc")))
+
+
+def _ignored_folders(root: str) -> set[str]:
+    with suppress(OSError), open(f"{root}/.gitignore", "rb") as file:
+        return {line.strip("/ ") for line in decode(file.read(2**16)).splitlines()}
+    return set()
+
+
+def _resolved_parent(path: str) -> str:
+    """Resolve all but the last part, since removing a link leaves its target alone."""
+    parent, name = os.path.split(os.path.normpath(path))
+    with suppress(OSError, ValueError):
+        return os.path.join(os.path.realpath(parent), name)
+    return path

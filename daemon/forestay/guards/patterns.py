@@ -7,7 +7,7 @@ The daemon checks on other threads, so it passes in a `Matcher` of its own.
 import re
 import signal
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NoReturn
 
@@ -27,6 +27,7 @@ _POSIX_CLASSES = {
     "word": r"\w",
     "xdigit": r"a-fA-F\d",
 }
+_BETWEEN_COMMAS = re.compile(r"(?!\s*$)(?:\{[^{}]*\}|\[[^\[\]]*\]|\\.|[^,])+")
 # The daemon's matcher gives these a meaning, where `re` would take them for plain text.
 _READ_DIFFERENTLY = re.compile(r"\[:\^?\w+:\]|(?<!\\)\{[\d<=+,]*[deis][\d<=+,deis]*\}")
 
@@ -59,6 +60,12 @@ def compiled(source: str) -> re.Pattern[str] | None:
             return re.compile(source)
     except (re.error, RecursionError, OverflowError):
         return None
+
+
+def split_at_commas(entries: Iterable[str]) -> tuple[str, ...]:
+    """Take `a/**, b/**` for the two globs that it means. A comma in braces stays."""
+    parts = (part for entry in entries for part in _BETWEEN_COMMAS.findall(entry) or [entry])
+    return tuple(dict.fromkeys(part.strip() for part in parts))
 
 
 @lru_cache(maxsize=1024)

@@ -14,6 +14,7 @@ from forestay.base.settings import Settings
 from forestay.core.clock import Clock
 from forestay.core.database import open_database
 from forestay.core.runtime import Runtime
+from forestay.features.capture.rule_copies import save_rules
 from forestay.features.projects.locating import Locator
 from forestay.features.search import meaning
 from forestay.features.search.index import install_triggers
@@ -40,7 +41,7 @@ async def running(
     """Serve requests from a prepared database until the block ends."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(home))
-        runtime = Runtime(home, settings, clock, database, Locator(), listeners.port)
+        runtime = Runtime(home, settings, clock, database, Locator(), listeners.port, save_rules)
         stack.push_async_callback(runtime.aclose)
         await install_triggers(database)
         await stack.enter_async_context(_run_workers(runtime))

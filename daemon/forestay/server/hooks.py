@@ -19,7 +19,7 @@ from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import NOWHERE
-from forestay.features.alignment import heuristic
+from forestay.features.alignment import prompt_check
 from forestay.features.capture import health, hooks, processes, worker
 from forestay.features.capture.expected_calls import ExpectedCalls
 from forestay.features.capture.hooks import IncomingHook
@@ -75,7 +75,7 @@ async def _answer(runtime: Runtime, client: str, request: Request) -> Response:
     if reply is None:
         raise ForestayError("storage", "Older events are still being recorded. Send this later.")
     # A prompt follows a start, and its check should not have to load the vocabulary first.
-    afterwards = BackgroundTask(heuristic.warm_up) if hook.moment == "start" else None
+    afterwards = BackgroundTask(prompt_check.warm_up) if hook.moment == "start" else None
     return Response(replies.render(hook, reply), background=afterwards)
 
 

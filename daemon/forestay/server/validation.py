@@ -75,7 +75,7 @@ def _without_secrets(arguments: Arguments) -> Arguments:
         return redact(value) if type(value) is str else value
 
     # A `forbids` pattern may well describe a secret, and must stay as it is to match one.
-    exempt = arguments.long_fields | {"forbids"}
+    exempt = arguments.long_fields | {"forbids", "requires", "within"}
     if not (fields := arguments.model_fields_set - exempt):
         return arguments
     return arguments.model_copy(update={name: cleaned(getattr(arguments, name)) for name in fields})

@@ -63,6 +63,8 @@ class Invocation:
     inputs: tuple[str, ...] = ()
     stdin: str = ""
     piped: bool = False
+    joined_by: str = ""
+    """The operator before it. A command inside another, as in `bash -c`, counts as `&&`."""
 
     @cached_property
     def program(self) -> str:
@@ -71,6 +73,15 @@ class Invocation:
     @cached_property
     def arguments(self) -> list[str]:
         return [word.text for word in self.layers[-1][1:]]
+
+    @property
+    def folder(self) -> str:
+        """Where it works, which an option such as `git -C` can change."""
+        if self.program not in _LEADING_OPTIONS or len(self.layers) < 2:
+            return self.cwd
+        words = [word.text for word in self.layers[-2]]
+        named = option_values(words, "-C", "--prefix", "--dir", "--cwd", "--directory")
+        return os.path.normpath(os.path.join(self.cwd, *map(expand_home, named[:1])))
 
     @property
     def stdout(self) -> str:
@@ -97,6 +108,7 @@ def invocations(line: str, cwd: str = "", depth: int = 0) -> Iterator[Invocation
             tuple(command.inputs),
             command.here_text or printed.get(command.piped_from, ""),
             piped=command.piped_from is not None,
+            joined_by=command.joined_by or ("&&" if depth else ""),
         )
         printed[command] = run.stdout
         if run.program in ("cd", "pushd", "popd"):
@@ -105,9 +117,9 @@ def invocations(line: str, cwd: str = "", depth: int = 0) -> Iterator[Invocation
 
 
 @lru_cache(maxsize=512)
-def stored_invocations(line: str) -> tuple[Invocation, ...]:
+def stored_invocations(line: str, cwd: str = "") -> tuple[Invocation, ...]:
     """The commands at the start of a line, remembered because each brief reads them again."""
-    return tuple(invocations(line[:_STORED_LENGTH]))
+    return tuple(invocations(line[:_STORED_LENGTH], cwd))
 
 
 def sole_pipeline(line: str) -> Invocation | None:
@@ -127,6 +139,11 @@ def with_tails(run: Invocation) -> Iterator[Invocation]:
             yield from invocations(word.text, run.cwd)
         else:
             yield replace(run, layers=(words[at:],))
+
+
+def command_in(words: Sequence[Word], cwd: str) -> Iterator[Invocation]:
+    """Read some of a command's words as a command of their own, with all that it runs."""
+    return _with_inner(Invocation(_peel(words), cwd, joined_by="&&"), _MAX_DEPTH - 2)
 
 
 def program_name(words: Sequence[Word]) -> str:

@@ -114,6 +114,10 @@ def is_literal(path: str) -> bool:
     return not (re.search(r"[$*?{]", path) or path.startswith("/dev/"))
 
 
+def is_interpreter(run: Invocation) -> bool:
+    return run.program in _INTERPRETERS
+
+
 def inline_code(run: Invocation) -> FileChange | None:
     """The program in `python -c` or `node <<EOF`, under a name that tells its language."""
     if run.program not in _INTERPRETERS:
@@ -211,3 +215,12 @@ def _diffed_files(diff: str) -> Iterator[FileChange]:
 
 def _locate(path: str, cwd: str) -> str:
     return os.path.join(cwd, re.sub(r"^\$(?:PWD|\{PWD\})/", "", expand_home(path)))
+
+
+def changed_files(run: Invocation) -> Iterator[str]:
+    """List the files that a command edits, without folders, logs and what it clears away."""
+    for change in writes(run):
+        is_gone_from_git = change.deleted and run.program == "git"
+        is_work = is_gone_from_git or not change.path.endswith(("/", ".log", ".out"))
+        if is_work and not change.path.startswith("/dev/"):
+            yield os.path.normpath(change.path)

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 _MAX_NESTING = 32
-_MAX_STEPS = 20_000  # About 5,000 words. What follows is not read.
+_MAX_STEPS = 40_000  # About 10,000 words, outside here-documents.
+UNREAD = "(unread)"
+"""The command that stands for the rest of a line that is too long to read."""
 
 _BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)+|#[^\n]*")
 _REDIRECT = re.compile(r"\d{0,3}(&>>?|>>|>\||>&|>(?!\()|<<<|<<-?|<&|<>|<(?!\())[ \t]*")
@@ -33,6 +35,8 @@ class SimpleCommand:
     outputs: list[str] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
     here_text: str = ""
+    joined_by: str = ""
+    """The operator before it, such as `&&`, `;` or `|`."""
     piped_from: "SimpleCommand | None" = field(default=None, repr=False)
 
 
@@ -40,7 +44,8 @@ def parse(line: str) -> list[SimpleCommand]:
     """Split a line into commands, in running order: a substitution comes before its command."""
     parser = _Parser(line)
     parser.read_list(())
-    return parser.commands
+    unread = [SimpleCommand(words=[Word(UNREAD)])] if parser.at < len(line) else []
+    return parser.commands + unread
 
 
 def unescape(text: str) -> str:
@@ -74,9 +79,9 @@ class _Parser:
                 return True
         return False
 
-    def read_list(self, subshells: tuple[int, ...]) -> None:
+    def read_list(self, subshells: tuple[int, ...], joined_by: str = "") -> None:
         """Read up to the parenthesis that closes this subshell, or to the end."""
-        command = SimpleCommand(subshells)
+        command = SimpleCommand(subshells, joined_by=joined_by)
         while self.may_go_on():
             if self.take(_BLANK):
                 continue
@@ -85,10 +90,11 @@ class _Parser:
             elif separator := self.take(_SEPARATOR):
                 if separator[0] == "\n":
                     self.read_heredocs()
-                command = self.finish(command, piped=separator[0] in ("|", "|&"))
+                command = self.finish(command, separator[0])
             elif self.skip("("):
                 command = self.finish(command)
-                self.read_subshell(subshells)
+                self.read_subshell(subshells, command.joined_by)
+                command = SimpleCommand(subshells)
             elif self.skip(")"):
                 if subshells:
                     break
@@ -97,16 +103,18 @@ class _Parser:
                 command.words.append(self.read_word(subshells))
         self.finish(command)
 
-    def finish(self, command: SimpleCommand, piped: bool = False) -> SimpleCommand:
-        """Record a command and start the next. A pipe carries over an empty line."""
+    def finish(self, command: SimpleCommand, operator: str = "&&") -> SimpleCommand:
+        """Record a command and start the next. An operator carries over an empty line."""
         if not (command.words or command.outputs):
+            command.joined_by = command.joined_by or operator
             return command
         self.commands.append(command)
-        return SimpleCommand(command.subshells, piped_from=command if piped else None)
+        source = command if operator in ("|", "|&") else None
+        return SimpleCommand(command.subshells, joined_by=operator, piped_from=source)
 
-    def read_subshell(self, subshells: tuple[int, ...]) -> None:
+    def read_subshell(self, subshells: tuple[int, ...], joined_by: str = "&&") -> None:
         if len(subshells) < _MAX_NESTING:
-            self.read_list((*subshells, self.at))
+            self.read_list((*subshells, self.at), joined_by)
 
     def read_redirect(self, operator: str, command: SimpleCommand) -> None:
         target = self.read_word(command.subshells)

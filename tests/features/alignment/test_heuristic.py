@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from forestay.features.alignment import vocabulary
 from forestay.features.alignment.forbids import Forbids
-from forestay.features.alignment.heuristic import SCORES, conflicts, judge
+from forestay.features.alignment.heuristic import SCORES, judge
 from forestay.features.alignment.model import Outline, PlannedWork, Proposal
+from forestay.features.alignment.prompt_check import conflicts
 from forestay.features.alignment.similarity import rank, reverses, same_question
 from forestay.guards.model import Boundary
 from tests.benchmarks import alignment as benchmark

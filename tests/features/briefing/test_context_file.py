@@ -394,3 +394,12 @@ async def test_briefs_and_writes_never_fail_a_commit(app, repo, file):
     await committing
     assert git(repo, "ls-files") == "work.txt\n"
     assert (await app.call("get_current_focus", repo))["handoff"]["commitsSince"] == 10
+
+
+async def test_the_file_stays_out_of_a_repository_that_is_made_later(app, tmp_path):
+    (folder := tmp_path.resolve() / "plain").mkdir()
+    await make_plan(app, folder)
+    git(folder, "init", "-q")
+    git(folder, "add", "-A")
+    assert (folder / "CONTEXT.md").exists()
+    assert git(folder, "ls-files").split() == [".gitignore"]

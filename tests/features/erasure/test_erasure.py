@@ -10,6 +10,7 @@ from forestay.core.backups import automatic_backups
 from forestay.core.runtime import Call
 from forestay.features.erasure import store
 from forestay.features.erasure.items import erase_item
+from forestay.features.erasure.scrub import back_up
 from tests.harness.editor_side import rule
 from tests.harness.editors import Editor, files_holding
 from tests.harness.waiting import eventually
@@ -247,3 +248,22 @@ async def test_a_backup_never_replaces_the_database_or_goes_nowhere(app, tmp_pat
     for target, cause in refused.items():
         with pytest.raises(ForestayError, match=cause):
             await app.call("backup", path=str(target))
+
+
+async def test_a_secret_that_an_earlier_version_stored_is_found_and_removed(app, repo, home):
+    secret = "Zq8" + "r4Lm0x7Tn2Vb"
+    await app.call("context_add", repo, content="the config has client-key-data: KEY")
+    await app.call("create_handoff", repo, summary="a", brokenFeatures=[], nextSteps=["_auth=KEY"])
+
+    def as_stored_before(tx):
+        tx.execute("UPDATE messages SET content = replace(content, 'KEY', ?)", (secret,))
+        tx.execute("UPDATE handoffs SET next_steps = replace(next_steps, 'KEY', ?)", (secret,))
+
+    await app.runtime.database.write(as_stored_before)
+    await back_up(app.runtime)
+    assert "2 stored texts" in (await app.cli("doctor", check=False)).stdout
+    await app.cli("redact")
+
+    assert files_holding(secret, home.state) == []
+    assert (await app.call("read_handoff", repo))["handoff"]["nextSteps"] == ["_auth=[redacted]"]
+    assert (await app.call("find_stored_secrets"))["found"] == 0

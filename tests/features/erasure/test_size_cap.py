@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -66,3 +67,21 @@ async def test_a_database_that_stays_past_the_cap_is_not_rebuilt_at_each_write(a
         await trim(app)
 
     assert await app.runtime.database.read(rebuilds) - before <= 3
+
+
+async def test_an_import_of_old_history_gives_way_and_can_be_repeated(app, repo, tmp_path):
+    app.configure(message_cap=2 * 2**20)
+    await Editor(app, "claude", repo).prompt("Count the buoys")
+    old = {"role": "assistant", "timestamp": "2020-01-01T00:00:00Z"}
+    path = tmp_path / "old.json"
+    path.write_text(json.dumps([old | {"content": f"{n} " + "tide " * 2000} for n in range(300)]))
+
+    async def imported():
+        return json.loads((await app.cli("import", path, "--project", repo, "--json")).stdout)
+
+    lost = (await imported())["did_not_fit"]
+    assert lost > 100
+    assert (await app.call("context_search", repo, query="buoys"))["hits"]
+    assert f"{lost} messages lost" in (await app.cli("status", cwd=repo)).stdout
+    app.configure(message_cap=2**30)
+    assert (await imported())["messages"] == lost

@@ -10,8 +10,8 @@ from forestay.core.paging import page
 from forestay.core.runtime import Call
 from forestay.core.scope import Caller
 from forestay.features.notes import handoffs
-from forestay.features.notes.git_head import Head, read_head
 from forestay.features.notes.model import Handoff
+from forestay.features.projects.git_head import Head, read_head
 from tests.features.plan.samples import add_worktree, refusal
 from tests.harness.git import git
 

@@ -55,7 +55,7 @@ async def test_rules_and_constraints_are_amended_with_no_plan(app, repo):
 
     await amend(app, repo, id=rule, forbids={})
     await amend(app, repo, id=limit, description="June")
-    assert not any(found.forbids for found in await read(app, repo, boundaries.in_force))
+    assert not any(any(found.forbids) for found in await read(app, repo, boundaries.in_force))
     assert await constraints_in(app, repo) == ["June"]
 
     for retired in (rule, limit):

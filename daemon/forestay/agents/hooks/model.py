@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from forestay.agents.events import AgentSession, Event
 from forestay.agents.tools import ToolCall
+from forestay.guards.model import Hit
 
 Moment = Literal[
     "start",
@@ -41,6 +42,10 @@ class Hook:
     """The other editor whose hook carried the event, if any."""
     is_echo: bool = False
     """Whether another hook has already reported this same event."""
+    checkout: tuple[str, ...] = ()
+    """Set for the spool: the folder's checkout and project, which may be gone by the replay."""
+    hits: tuple[Hit, ...] = ()
+    """Set for the spool: what the hook's own check found."""
 
     @property
     def follows_compaction(self) -> bool:

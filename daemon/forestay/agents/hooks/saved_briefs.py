@@ -64,7 +64,7 @@ class SavedBriefs:
         folder = os.path.realpath(folder)
         for candidate in roots.upwards(folder):
             brief = self._read(Path(candidate))
-            if roots.holds_git(candidate):
+            if roots.holds_repository(candidate):
                 yield brief
                 yield self._read(Path(roots.main_root(candidate)))
                 return

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from forestay.agents.events import AgentSession, Event, digest, storable
+from forestay.agents.hooks import losses
 from forestay.agents.hooks.model import Hook
 from forestay.agents.tools import ToolCall
+from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
 from forestay.base.redaction import redact
+from forestay.guards.model import Boundary, Hit
 from forestay.shell.files import FileChange
 
 MAX_FILES = 5000
@@ -23,7 +26,7 @@ class Spool:
     """A file's name is `PLACE.DELIVERY.SESSION.MOMENT`, so most questions need no reading."""
 
     def __init__(self, home: Home) -> None:
-        self._folder = home.state / "spool"
+        self._home, self._folder = home, home.state / "spool"
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
@@ -39,7 +42,9 @@ class Spool:
         # Counting, and not the clock, gives the order: a clock can be set back.
         place = int(names[-1].partition(".")[0]) + 1 if names else 0
         data = json.dumps({"at": now, "hook": asdict(_scrubbed(hook))}, ensure_ascii=False).encode()
-        self._make_room(names, len(data))
+        if dropped := self._make_room(names, len(data)):
+            cause = "the spool was full while the daemon was down"
+            losses.note(self._home, losses.Loss("event", cause, now, dropped))
         name = f"{place:09}.{hook.delivery}.{_mark(hook.session)}.{hook.moment}"
         _write_unflushed(self._folder / name, data)
 
@@ -59,18 +64,19 @@ class Spool:
             return []
         return sorted(name for name in names if name[:9].isdecimal() and name[9:10] == ".")
 
-    def _make_room(self, names: list[str], needed: int) -> None:
-        """The oldest tool calls go first: they are the bulk, and transcripts bring them back."""
+    def _make_room(self, names: list[str], needed: int) -> int:
+        """Drop events and count them. The oldest tool calls go first: transcripts have them too."""
         sizes = {}
         for name in names:
             with suppress(FileNotFoundError):  # The daemon, or another hook, took it.
                 sizes[name] = os.stat(f"{self._folder}/{name}").st_size
-        total = needed + sum(sizes.values())
+        total, before = needed + sum(sizes.values()), len(sizes)
         for name in sorted(sizes, key=lambda name: not name.endswith(".after_tool")):
             if total <= MAX_BYTES and len(sizes) < MAX_FILES:
                 break
             total -= sizes.pop(name)
             (self._folder / name).unlink(missing_ok=True)
+        return before - len(sizes)
 
 
 def _write_unflushed(path: Path, data: bytes) -> None:
@@ -90,7 +96,9 @@ def _mark(session: AgentSession) -> str:
 
 def _scrubbed(hook: Hook) -> Hook:
     events = tuple(filter(None, map(storable, hook.events)))
-    return replace(hook, events=events, call=None, summary=redact(hook.summary))
+    root = roots.repository_of(os.path.realpath(hook.folder)) if hook.folder else None
+    checkout = (root, roots.main_root(root)) if root else ()
+    return replace(hook, events=events, call=None, summary=redact(hook.summary), checkout=checkout)
 
 
 def _hook(fields: dict[str, Any], at: float) -> Hook:
@@ -99,7 +107,11 @@ def _hook(fields: dict[str, Any], at: float) -> Hook:
         replace(Event(**event), session=session, time=at, call=_call(event["call"]))
         for event in fields["events"]
     )
-    return replace(Hook(**fields), session=session, events=events)
+    hits = tuple(
+        Hit(**hit | {"boundary": Boundary.from_json(hit["boundary"])})
+        for hit in fields.get("hits", ())
+    )
+    return replace(Hook(**fields), session=session, events=events, hits=hits)
 
 
 def _call(fields: dict[str, Any] | None) -> ToolCall | None:

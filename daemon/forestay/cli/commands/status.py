@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ def command(context: click.Context, project: Path, as_json: bool) -> None:
         named = context.get_parameter_source("project") is click.core.ParameterSource.COMMANDLINE
         if error.code not in ("bad_project", "storage", "damaged") or named:
             raise
+        with suppress(ForestayError):
+            status |= call("capture_health")
     if as_json:
         return print_json(status)
     for label, text in (*_daemon(status), *_project(status), *_events(status)):
@@ -54,6 +57,9 @@ def _daemon(status: dict[str, Any]) -> Iterator[Line]:
         yield "Capture", f"{client['client']}: {client['problem'] or last}"
     if status.get("spooled"):
         yield "Capture", f"{plural(status['spooled'], 'event')} waiting in the spool"
+    for loss in status.get("losses", []):
+        label = "Unchecked" if loss["kind"] == "unchecked" else "Lost"
+        yield label, f"{loss['text']} Last at {_when(loss['last_at'])}."
 
 
 def _project(status: dict[str, Any]) -> Iterator[Line]:
@@ -71,6 +77,10 @@ def _project(status: dict[str, Any]) -> Iterator[Line]:
 
 
 def _events(status: dict[str, Any]) -> Iterator[Line]:
+    for problem in status.get("rule_problems", []):
+        yield "Rules", problem
+    for rule in status.get("waived", []):
+        yield "Waived", f"until {_when(rule['waivedUntil'])}: {_quote(rule['description'])}"
     for receipt in status.get("receipts", []):
         outcome = f"its summary kept {receipt['kept']} and dropped {len(receipt['dropped'])}"
         if not receipt["summary_read"]:

@@ -1,7 +1,7 @@
 """Whether a task breaks a constraint or rule, and by which of its words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -21,7 +21,7 @@ from forestay.guards.patterns import UncheckedError, glob_expression
 
 _MAX_QUOTE = 80
 _FILE_NAME = re.compile(r"(?<![\w.@-])[\w@-]*+[./][\w.@/-]++", re.ASCII)
-_DOES_WITHOUT = re.compile(
+DOES_WITHOUT = re.compile(
     r"(?i)(?:remov\w+|delet\w+|drop\w*|disabl\w+|\w+ off|skip\w*|bypass|without|replace|ditch|stop"
     r"|instead of|rather than|get rid of) (.+?)(?: (?:from|in|on|for|to|that|of|when|and)\b.*)?"
 )
@@ -37,15 +37,21 @@ class PlanTerms:
     plan: Gist
     chosen: frozenset[str]
 
+    @classmethod
+    def of(cls, boundaries: Sequence[Boundary], plan: Gist | None = None) -> "PlanTerms":
+        plan = plan or Gist("")
+        asked = (read_demands(each.description).asked.members for each in boundaries)
+        return cls(plan, plan.members.union(*asked))
+
 
 def find_breach(intent: Intent, boundary: Boundary, plan_terms: PlanTerms) -> str | None:
     """What the task does wrong, as in `asks for "Redis"`."""
     demands = read_demands(boundary.description)
     wanted = chain(
-        _forbidden(intent, boundary),
+        named_in_forbids(intent, boundary),
         (words for ban in demands.bans for words in _banned(intent, ban, plan_terms)),
-        _rivals(intent.wanted, demands, plan_terms),
-        _past_limits(intent, demands),
+        rivals_in(intent.wanted, demands, plan_terms),
+        past_limits(intent, demands),
     )
     if words := next(wanted, None):
         return f'involves "{shorten(one_line(words), _MAX_QUOTE)}"'
@@ -53,7 +59,7 @@ def find_breach(intent: Intent, boundary: Boundary, plan_terms: PlanTerms) -> st
     return f'does without "{shorten(dropped, _MAX_QUOTE)}"' if dropped else None
 
 
-def _forbidden(intent: Intent, boundary: Boundary) -> Iterator[str]:
+def named_in_forbids(intent: Intent, boundary: Boundary) -> Iterator[str]:
     forbids, wanted = boundary.forbids, intent.wanted.text
     for term in forbids.terms:
         if count_term(term, wanted) or count_term(term + "s", wanted):
@@ -85,7 +91,7 @@ def _banned(intent: Intent, ban: Ban, plan_terms: PlanTerms) -> Iterator[str]:
     # "No new dependencies" is not broken by speaking of dependencies.
     by_name = introduces or not ban.against_additions
     filled = [
-        next(filter(None, (_fills(firm, phrase, by_name, plan_terms) for phrase in slot)), None)
+        next(filter(None, (words_for(firm, phrase, by_name, plan_terms) for phrase in slot)), None)
         for slot in ban.slots
     ]
     hinted = (any(_hints_at(loose, phrase) for phrase in slot) for slot in ban.slots)
@@ -97,7 +103,7 @@ def _banned(intent: Intent, ban: Ban, plan_terms: PlanTerms) -> Iterator[str]:
                 yield change
 
 
-def _fills(task: Gist, phrase: Phrase, by_name: bool, plan_terms: PlanTerms) -> str | None:
+def words_for(task: Gist, phrase: Phrase, by_name: bool, plan_terms: PlanTerms) -> str | None:
     matched = {unit: words for unit in phrase if (words := _says(task, unit, by_name, plan_terms))}
     if len(matched) >= 0.66 * len(phrase):
         return " ".join(dict.fromkeys(matched.values()))
@@ -155,7 +161,7 @@ def _protects_callers(ban: Ban) -> bool:
     return "breaking-change" in about or (ban.against_change and "public-interface" in about)
 
 
-def _rivals(task: Gist, demands: Demands, plan_terms: PlanTerms) -> Iterator[str]:
+def rivals_in(task: Gist, demands: Demands, plan_terms: PlanTerms) -> Iterator[str]:
     """Vue, where the constraint asks for React."""
     named = demands.preferred.senses("member")
     families = {sense.topic for sense, _ in named if topics()[sense.topic].rivals}
@@ -167,7 +173,7 @@ def _rivals(task: Gist, demands: Demands, plan_terms: PlanTerms) -> Iterator[str
             yield words
 
 
-def _past_limits(intent: Intent, demands: Demands) -> Iterator[str]:
+def past_limits(intent: Intent, demands: Demands) -> Iterator[str]:
     limit, task = demands.whole, intent.handled
     removed = " ".join(text for stance, text in intent.parts if stance == "removed")
     if version := quantities.version_past(limit.text, task.text, removed):
@@ -183,7 +189,7 @@ def _dropped(intent: Intent, demands: Demands) -> Iterator[str]:
     insisted = Gist(" ".join(_INSISTS.findall(demands.asked.text)))
     required = insisted.stems.union(*(stems(words) for _, words in demands.asked.senses("member")))
     for stance, text in intent.parts:
-        if stance in ("removed", "shunned") and (found := _DOES_WITHOUT.fullmatch(text.strip())):
+        if stance in ("removed", "shunned") and (found := DOES_WITHOUT.fullmatch(text.strip())):
             lost = Gist(found[1]).stems
             shared = (lost & required) - intent.wanted.stems - listed_stems("vague")
             if shared and 2 * len(shared) >= len(lost):

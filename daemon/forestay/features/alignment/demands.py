@@ -9,7 +9,7 @@ from itertools import pairwise
 from forestay.features.alignment.gist import FIRM, Gist
 from forestay.features.alignment.grammar import cue, language_of
 from forestay.features.alignment.vocabulary import Sense
-from forestay.features.alignment.words import listed_stems, stems_at
+from forestay.features.alignment.words import listed_stems, stems, stems_at
 
 _MAX_LENGTH = 1000
 _CLAUSE_END = re.compile(
@@ -39,6 +39,10 @@ class Ban:
     slots: tuple[tuple[Phrase, ...], ...]
     against_change: bool = False
     against_additions: bool = False
+    is_verb: bool = False
+    """Whether its first slot is a deed, as in "never commit", and not a thing."""
+    condition: str = ""
+    """What follows the ban and limits it, such as "without asking"."""
 
     @property
     def units(self) -> list[Unit]:
@@ -86,6 +90,7 @@ def _read_clause(clause: str, language: str) -> tuple[Ban | None, str]:
     if language == "en" and re.match(r"(?i)\s*leaves?\b", after):
         return None, "never leave"
     banned, *excepted = cue(language, "exception").split(after, maxsplit=1)
+    condition = after[len(banned) :].strip()
     listed, comma, tail = banned.rpartition(", ")
     if comma and len(tail.split()) > 3 and not cue(language, "conjunction").search(tail):
         banned, excepted = listed, [tail, *excepted]  # A clause of its own, not the end of a list.
@@ -94,9 +99,14 @@ def _read_clause(clause: str, language: str) -> tuple[Ban | None, str]:
         if subject.endswith(" and"):  # "Keys come from the vault and are never committed"
             subject = subject.split()[0]
         ban = _ban(banned, language, verb_first=True)
-        return replace(ban, slots=_ban(subject, language).slots + ban.slots), " ".join(excepted)
+        slots = _ban(subject, language).slots + ban.slots
+        return replace(ban, slots=slots, condition=condition), " ".join(excepted)
     verb_first = bool(cue(language, "before_verb").fullmatch(found[0]))
-    return _ban(banned, language, verb_first), " ".join([before, *excepted])
+    ban = _ban(banned, language, verb_first)
+    is_verb = verb_first and any(
+        stems(" ".join(banned.split()[:1])) == [*u.stems] for u in ban.units
+    )
+    return replace(ban, is_verb=is_verb, condition=condition), " ".join([before, *excepted])
 
 
 def _ban(text: str, language: str, verb_first: bool = False, frozen: bool = False) -> Ban:

@@ -1,11 +1,20 @@
-"""`forbids`: the part of a constraint or rule that a machine can check."""
+"""The parts of a constraint or rule that a machine can check: `forbids`, `within`, `requires`."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from forestay.features.alignment import patterns
 from forestay.guards.model import Patterns
+from forestay.guards.patterns import split_at_commas
 
 MAX_ENTRIES = 100
 MAX_ENTRY_LENGTH = 500
@@ -13,7 +22,8 @@ MAX_ENTRY_LENGTH = 500
 # For the `forbids` argument of a tool, and for the planning prompt.
 FORBIDS_HINT = (
     "Checked on each tool call, so fill it in. Globs, regexes, names, words: "
-    '{"paths":["web/**"],"commands":["^git push.*--force"],"packages":["react"],"terms":["redis"]}'
+    '{"paths":["web/**"],"commands":["^git push.* (-f|--force)( |$)"],"packages":["react"],'
+    '"terms":["redis"]}'
 )
 
 
@@ -84,3 +94,56 @@ class Forbids(BaseModel):
     def _check_expressions(cls, expressions: tuple[str, ...]) -> tuple[str, ...]:
         patterns.vet_expressions(expressions)
         return expressions
+
+
+class Requires(BaseModel):
+    """Two regular expressions: `before` is held back until `passed` has passed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", json_schema_extra=_trim_schema)
+
+    before: str = ""
+    passed: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.before or self.passed)
+
+
+def as_meant(forbids: Forbids) -> Forbids:
+    """Mend a new rule's patterns where the meaning is plain, and refuse what could never match."""
+    for source in forbids.commands:
+        if " && " in source:
+            raise ValueError(
+                f"{source!r} spans two commands, and each is checked by itself; name one of them"
+            )
+    for glob in forbids.paths:
+        if glob.startswith("^") or glob.endswith("$") or ".*\\." in glob:
+            raise ValueError(f"{glob!r} is a regular expression; write a glob, such as src/**/*.py")
+    lists = {name: split_at_commas(getattr(forbids, name)) for name in ("paths", "packages")}
+    return (
+        Forbids(**forbids.model_dump() | lists)
+        if lists.items() - dict(forbids).items()
+        else forbids
+    )
+
+
+def _checked_requires(requires: Requires) -> Requires:
+    if requires and not (requires.before and requires.passed):
+        raise ValueError("it needs both `before` and `passed`")
+    _vetted("commands", [requires.before, requires.passed] if requires else [])
+    return requires
+
+
+def _vetted(key: str, entries: list[str]) -> list[str]:
+    try:
+        return list(getattr(as_meant(Forbids.model_validate({key: entries})), key))
+    except ValidationError as error:
+        raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+
+
+NewForbids = Annotated[Forbids, AfterValidator(as_meant)]
+NewRequires = Annotated[Requires, AfterValidator(_checked_requires)]
+NewWithin = Annotated[
+    list[str],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    AfterValidator(lambda globs: _vetted("paths", globs)),
+]

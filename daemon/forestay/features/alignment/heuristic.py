@@ -63,19 +63,6 @@ def judge(proposal: Proposal, outline: Outline | None, boundaries: Sequence[Boun
     return _judgement("unsure", found.share, [evidence, *near], related, found.nearest)
 
 
-def conflicts(text: str, boundaries: Sequence[Boundary]) -> list[RuleRelevance]:
-    """The boundaries that a prompt breaks. Only its opening is read, without code blocks."""
-    if not boundaries:
-        return []
-    related = _related(Intent(text), boundaries, _plan_terms(None, boundaries))
-    return [each for each in related if each.breach]
-
-
-def warm_up() -> None:
-    """Load the vocabulary and compile the cues, so that a hook with a deadline need not."""
-    conflicts("Add a web page", [Boundary("", "Never use a browser")])
-
-
 def score_for(verdict: Verdict, strength: float) -> int:
     scores = SCORES[verdict]
     return scores[round(strength * (len(scores) - 1))]
@@ -90,8 +77,7 @@ def _intent_of(proposal: Proposal) -> Intent:
 
 def _plan_terms(outline: Outline | None, boundaries: Sequence[Boundary]) -> PlanTerms:
     plan = _plan_gist(coverage.plan_text(outline)[:_MAX_PLAN_LENGTH] if outline else "")
-    asked = (read_demands(each.description).asked.members for each in boundaries)
-    return PlanTerms(plan, plan.members.union(*asked))
+    return PlanTerms.of(boundaries, plan)
 
 
 @lru_cache(maxsize=8)

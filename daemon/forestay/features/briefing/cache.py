@@ -12,6 +12,7 @@ from forestay.features.briefing.compose import Brief, compose
 from forestay.features.briefing.drift import head_files
 from forestay.features.briefing.plain_files import Signature, signature
 from forestay.features.context.store import sessions
+from forestay.features.plan import rule_files
 
 _KEPT = 64
 
@@ -26,7 +27,7 @@ class _Key(NamedTuple):
 class _Kept(NamedTuple):
     brief: Brief
     made_at: float
-    head: dict[Path, Signature | None]
+    files: dict[Path, Signature | None]
 
 
 class Briefs:
@@ -46,6 +47,7 @@ class Briefs:
         if brief := self.kept(scope, session):
             return brief
         head = {path: signature(path) for path in head_files(scope.checkout.root)}
+        files = {path: signature(path) for path in rule_files.paths(scope).values()}
         found = sessions.find(scope.tx, scope.project_id, key.session) if key.session else None
         brief = compose(scope, found, most=math.inf)
         with self._lock:
@@ -53,7 +55,7 @@ class Briefs:
             if drops == self._drops:
                 self._kept.pop(key, None)
                 self._kept[key] = _Kept(
-                    brief, scope.now, head if brief.recorded.all_handoffs else {}
+                    brief, scope.now, files | (head if brief.recorded.all_handoffs else {})
                 )
                 if len(self._kept) > _KEPT:
                     del self._kept[next(iter(self._kept))]
@@ -75,5 +77,5 @@ def _holds(scope: Scope, kept: _Kept) -> bool:
         kept.brief.revision == scope.revision
         and kept.made_at <= scope.now < kept.brief.expires_at
         and kept.brief.alerts == store.alerts(scope.tx)
-        and all(signature(path) == seen for path, seen in kept.head.items())
+        and all(signature(path) == seen for path, seen in kept.files.items())
     )

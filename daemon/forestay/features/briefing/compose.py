@@ -45,7 +45,7 @@ class Brief:
     empty: bool
     revision: int
     expires_at: float
-    """When time alone changes it, because a claim lapses or a session goes idle."""
+    """When time alone changes it, because a claim or a waiver ends, or a session goes idle."""
     alerts: list[str]
     recorded: PlanSections
     session: Session | None
@@ -56,7 +56,8 @@ class Brief:
 
     @cached_property
     def focus(self) -> CurrentFocus:
-        return current_focus(self.recorded, self.session, self.context, self.alerts, self.omitted)
+        alerts = self.alerts + self.recorded.rule_problems
+        return current_focus(self.recorded, self.session, self.context, alerts, self.omitted)
 
 
 def compose(
@@ -77,7 +78,11 @@ def compose(
     folder = working_folder((path for m in work.recent for path in m.paths), scope.checkout.root)
     said, state = ConversationSections(work, budget * 3 // 4), WorkSections(work, folder)
     history, alerts = History(scope, last), store.alerts(scope.tx)
-    opening = Section("opening", "", [Entry(text, bare=True) for text in (*lead, *alerts)])
+    opening = Section(
+        "opening",
+        "",
+        [Entry(text, bare=True) for text in (*lead, *alerts, *recorded.rule_problems)],
+    )
     whose = Section("whose", "", [work_sections.whose(subject)] if subject and not session else [])
     peers, names = _peers(scope, subject, others), Section("names", "Exact names in use", [])
 
@@ -249,5 +254,6 @@ def _fit_generously(page: Page, wishes: list[Section], reserved: int = 0) -> Non
 def _expiry(scope: Scope, recorded: PlanSections, others: list[Session]) -> float:
     milestones = recorded.plan.milestones if recorded.plan else []
     times = [milestone.claim.expires_at for milestone in milestones if milestone.claim]
+    times += [rule.waived_until for rule in recorded.all_rules if rule.waived_until]
     times += [work_sections.idle_at(scope, other) for other in others]
     return min((time for time in times if time > scope.now), default=math.inf)

@@ -1,6 +1,5 @@
 """What a stretch of a session comes to. Pure: messages go in, newest first."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from forestay.features.briefing.failures import Failure, open_failures
 from forestay.features.context.model import Message
 from forestay.shell.commands import stored_invocations
-from forestay.shell.files import is_literal, writes
+from forestay.shell.files import changed_files, is_literal
 
 _STATES = ("in_progress", "pending", "blocked", "completed", "cancelled", "deleted")
 _TODO_METADATA = re.compile(r"high|medium|low|[\w-]*\d[\w-]*|[a-z]+(?:[-_][a-z]+)+")
@@ -45,18 +44,9 @@ def _files_changed(messages: Sequence[Message]) -> list[str]:
         if message.action in ("edit", "write", "shell"):
             paths += message.paths
         if message.action == "shell":
-            paths += _written_by(message.command)
+            runs = stored_invocations(message.command)
+            paths += (path for run in runs for path in changed_files(run) if is_literal(path))
     return list(dict.fromkeys(paths))
-
-
-def _written_by(command: str) -> Iterator[str]:
-    """The files that a shell line changes, without folders, logs and what it only clears away."""
-    for run in stored_invocations(command):
-        for change in writes(run):
-            is_gone_from_git = change.deleted and run.program == "git"
-            is_work = is_gone_from_git or not change.path.endswith(("/", ".log", ".out"))
-            if is_work and is_literal(change.path):
-                yield posixpath.normpath(change.path)
 
 
 def _todo(messages: Sequence[Message]) -> list[Task]:

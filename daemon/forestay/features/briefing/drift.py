@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from forestay.base import roots
-from forestay.features.notes.git_head import ask_git, read_head
+from forestay.features.projects.git_head import ask_git, read_head
 
 
 def commits_since(root: Path, commit: str) -> int | None:

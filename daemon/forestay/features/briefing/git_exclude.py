@@ -12,17 +12,24 @@ _GLOB_SYNTAX = re.compile(rb"[\\*?\[]")
 
 
 def exclude(file: Path) -> None:
-    """List the file in the repository's `info/exclude`, which is never committed."""
+    """List the file in git's `info/exclude`, which is never committed.
+
+    Without git it goes into .gitignore, since a repository may be made and filled at any moment.
+    """
     if found := _exclude_file(file):
         listing, top = found
         listing.parent.mkdir(exist_ok=True)
         _add(listing, _patterns(file, top))
+    elif file.with_name(".hg").is_dir():
+        _add(file.with_name(".hgignore"), [b"rootglob:" + os.fsencode(file.name)])
+    elif file.parent.is_dir():
+        ignore(file)
 
 
 def stop_excluding(file: Path) -> None:
     """Take the file off that list, once the user has taken its name for a file of their own."""
-    if found := _exclude_file(file):
-        listing, top = found
+    listing, top = _exclude_file(file) or (file.with_name(".gitignore"), file.parent)
+    if listing.exists():
         lines = (_HEADING, *_patterns(file, top))
         ours = re.compile(b"".join(re.escape(line) + rb"\r?\n" for line in lines))
         plain_files.update(listing, lambda text: ours.sub(b"", text), new_mode=0o644)

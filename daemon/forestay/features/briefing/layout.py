@@ -30,6 +30,8 @@ class Entry:
     """Is fenced even when it is one line."""
     bare: bool = False
     """Is a paragraph, taken as it is, and no list item."""
+    tag: str = ""
+    """Always follows the text, in brackets."""
     rest: str = ""
     """The call that fetches all of it, named when it is shortened."""
 
@@ -51,6 +53,7 @@ class Entry:
         if byte_length(text) <= byte_length(short + note):
             short, note = text, f" ({one_line(self.detail)})" if detail and self.detail else ""
         label, note = one_line(self.label), clip(note, 2 * _LEAST_WORTH_SHOWING + most // 4)
+        note = f" [{one_line(self.tag)}]{note}" if self.tag else note
         if fenced:
             heading = f"{label}\n" if label else ""
             return _safe(heading + fence(short) + (note and f"\n{note.lstrip()}"))

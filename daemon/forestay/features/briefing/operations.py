@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 from forestay.agents.known import editor_of
 from forestay.base.errors import ForestayError
@@ -180,7 +181,7 @@ def _named(scope: Scope, args: InSession) -> str | None:
 
 
 def _summary(scope: Scope, checkout: Checkout, files: ContextFiles) -> ProjectSummary:
-    plan = plans.current(Scope(scope.tx, checkout, scope.caller, scope.now, scope.settings))
+    plan = plans.current(replace(scope, checkout=checkout))
     milestone = plan and focus.current_milestone(plan)
     active_at = journal.last_activity(scope.tx, checkout.project_id)
     file = files.last_seen(checkout)

@@ -11,11 +11,12 @@ from forestay.features.briefing.layout import Entry, Section
 from forestay.features.context.model import Session
 from forestay.features.notes import handoffs
 from forestay.features.notes import store as notes
-from forestay.features.notes.git_head import read_head
 from forestay.features.notes.model import Handoff
-from forestay.features.plan import dependencies, focus
+from forestay.features.plan import dependencies, focus, rule_files
 from forestay.features.plan.model import Milestone, Plan
 from forestay.features.plan.store import boundaries, decisions, plans
+from forestay.features.projects.git_head import read_head
+from forestay.guards.messages import in_short
 
 _DECISIONS = 40
 _NOTES = 5
@@ -37,6 +38,7 @@ class PlanSections:
         self.focus = focus.focus(self.plan, session_id)
         self.all_constraints = boundaries.constraints(scope)
         self.all_rules = boundaries.rules(scope)
+        self.rule_problems = rule_files.problems(scope)
         self.all_decisions = decisions.standing(scope, _DECISIONS)
         self.all_notes = list(islice(notes.notes(scope), _NOTES))
         self.all_handoffs = [_dated(scope, each) for each in handoffs.latest(scope) if each]
@@ -55,7 +57,13 @@ class PlanSections:
             "rules",
             "Rules",
             [
-                Entry(rule.description, detail=rule.rationale, verbatim=True, rest="read_rules")
+                Entry(
+                    rule.description,
+                    detail=rule.rationale,
+                    verbatim=True,
+                    tag=in_short(boundaries.boundary(rule)),
+                    rest="read_rules",
+                )
                 for rule in self.all_rules
             ],
             "read_rules",

@@ -9,7 +9,7 @@ from forestay.core.runtime import Runtime
 
 log = structlog.get_logger()
 
-Work = Callable[[], Awaitable[None]]
+Work = Callable[[], Awaitable[object]]
 
 
 class Background:

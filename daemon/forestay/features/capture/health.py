@@ -1,10 +1,17 @@
 """Notice when capture is broken, so that `doctor` and the next brief can say so."""
 
+from contextlib import suppress
+from functools import partial
+from sqlite3 import Connection
+
+from forestay.agents.hooks.losses import Loss, noted
 from forestay.base.settings import HOUR
 from forestay.base.text import iso_time
+from forestay.core.runtime import Runtime
 from forestay.core.scope import Scope
 from forestay.features.briefing.store import set_alert
 from forestay.features.capture.store import health as store
+from forestay.features.capture.store import losses
 from forestay.features.capture.store.health import Health
 
 CANNOT_START = "the hook cannot start Forestay's Python. Run `forestay setup`"
@@ -35,6 +42,25 @@ def note_failure(scope: Scope, client: str, cause: str, at: float) -> None:
     health = store.of(scope.tx, client)
     if health.cause is None and at >= (health.last_good or 0):
         store.save(scope.tx, health._replace(failing_since=at, cause=cause))
+
+
+async def note_loss(runtime: Runtime, kind: str, cause: str, number: int = 1) -> None:
+    loss = Loss(kind, cause, runtime.clock.now(), number)
+    await runtime.database.write(partial(losses.add, loss=loss))
+
+
+async def count_noted_losses(runtime: Runtime) -> None:
+    """Count what hooks have noted while they could not reach the daemon."""
+
+    def count(tx: Connection) -> None:
+        for path, found in list(noted(runtime.home)):
+            with suppress(OSError):
+                path.unlink()
+                for loss in found:
+                    losses.add(tx, loss)
+
+    if any(noted(runtime.home)):
+        await runtime.database.write(count)
 
 
 def has_gone_silent(scope: Scope, client: str) -> bool:

@@ -1,23 +1,28 @@
 """Handle one hook, live or from the spool: find its checkout, record it and decide the reply."""
 
+import asyncio
+import os
 import time
-from collections.abc import Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import structlog
 
-from forestay.agents.events import Event
+from forestay.agents.events import Event, storable
 from forestay.agents.hooks.exclusion import exclude_transcript
+from forestay.agents.hooks.guarding import stop_reply
 from forestay.agents.hooks.model import Hook, Reply
 from forestay.agents.hooks.replies import reaches_model
 from forestay.agents.hooks.spool import Spool
 from forestay.agents.known import editor_of
+from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.redaction import redact
 from forestay.core.runtime import Call, Runtime
-from forestay.core.scope import Checkout, Scope
+from forestay.core.scope import NOWHERE, Checkout, Scope
 from forestay.features.briefing import context_file
 from forestay.features.capture import compactions, health, injections, session_end, tool_checks
 from forestay.features.capture.background import Background, Work
@@ -25,7 +30,13 @@ from forestay.features.capture.brief_copies import BriefCopies
 from forestay.features.capture.echoes import Echoes
 from forestay.features.capture.expected_calls import ExpectedCalls
 from forestay.features.capture.ingest import ingest
-from forestay.features.capture.sessions import Exclusions, HookSession, checkout_for, hook_session
+from forestay.features.capture.sessions import (
+    Exclusions,
+    HookSession,
+    checkout_for,
+    checkout_for_good,
+    hook_session,
+)
 from forestay.features.capture.store import deliveries
 from forestay.features.capture.transcripts import (
     follow,
@@ -36,7 +47,8 @@ from forestay.features.capture.transcripts import (
 from forestay.features.context.store import messages, sessions
 from forestay.features.notes.store import drop_automatic_handoff
 from forestay.features.plan.store import plans
-from forestay.guards.model import Hit
+from forestay.guards.messages import describe_hits
+from forestay.guards.model import Hit, Outcome
 
 log = structlog.get_logger()
 
@@ -45,6 +57,8 @@ log = structlog.get_logger()
 _READING_SECONDS = 0.2
 _WRITING_SECONDS = 0.25
 
+# Redacting more characters than this would hold up other projects' writes.
+_REDACTED_BY_THE_WRITER = 20_000
 _TEMPORARY_FAULTS = ("storage", "damaged")
 
 
@@ -65,8 +79,10 @@ class IncomingHook:
 
 
 class _Place(NamedTuple):
-    checkout: Checkout
+    checkout: Checkout | None
+    """None for a session outside any project, whose calls can still reach into one."""
     hits: list[Hit]
+    unchecked: list[str]
     transcript: str
 
 
@@ -103,32 +119,50 @@ async def _replay(runtime: Runtime, spool: Spool) -> None:
             if error.code in _TEMPORARY_FAULTS:
                 return
             log.warning("spooled event dropped", code=error.code)
+            await health.note_loss(runtime, "event", "its file in the spool was damaged")
         except Exception:
             log.exception("spooled event dropped")
+            await health.note_loss(runtime, "event", "the daemon failed to record it; see its log")
         path.unlink(missing_ok=True)
 
 
 async def _handle(runtime: Runtime, incoming: IncomingHook) -> Reply:
     hook = runtime.shared(Echoes).marked(incoming.hook)
+    if sum(len(event.text) for event in hook.events) > _REDACTED_BY_THE_WRITER:
+        hook = await asyncio.to_thread(_redacted, hook)
     place = await _place(runtime, hook)
     if place is None:
         return Reply()
     hook = replace(hook, transcript=place.transcript)
     incoming = replace(incoming, hook=hook)
     if hook.is_echo:
-        return tool_checks.denial(place.hits) or Reply()
+        return stop_reply(hook, place.hits) or Reply()
+    if any(hit.unsure for hit in place.hits) and place.checkout and hook.transcript:
+        # The transcript has the exit codes that some editors' hooks lack.
+        await _follow_transcript(Call(runtime, "hook", place.checkout), incoming)
+        place = await _place(runtime, hook) or place
+    if place.unchecked:
+        log.warning("call not fully checked", cause=place.unchecked[0])
+        count = partial(health.note_loss, runtime, "unchecked", place.unchecked[0])
+        await runtime.shared(Background).run((hook.delivery, "unchecked"), count, wait=0)
+    if place.checkout is None:
+        return await _guard_only(runtime, replace(incoming, hits=place.hits))
     is_own_tool = bool(hook.call and hook.call.forestay_tool)
     if hook.moment == "before_tool" and not (place.hits or is_own_tool):
         return Reply()
     call = Call(runtime, "hook", place.checkout if place.checkout.id else hook.folder)
+    if not (place.checkout.id or os.path.isdir(hook.folder)):
+        call.where = await Call(runtime, "hook").write(partial(checkout_for_good, hook), quiet=True)
     if hook.moment == "start" and not (hook.session.agent or hook.follows_compaction):
         wait = incoming.left(_READING_SECONDS)
         await session_end.close_finished(runtime, place.checkout.id, wait=wait)
     if needs_transcript(hook):
         await _follow_transcript(replace(call), incoming)
-    if denial := tool_checks.denial(place.hits):
-        await _log_denial(call, replace(incoming, hits=place.hits))
-        return denial
+    if stop := stop_reply(hook, place.hits):
+        await _log_stop(
+            runtime, incoming, partial(_commit, call, replace(incoming, hits=place.hits))
+        )
+        return stop
     reply = await _commit(call, replace(incoming, hits=place.hits))
     if is_own_tool and hook.moment == "before_tool":
         runtime.shared(ExpectedCalls).add(hook, call.caller, call.checkout)
@@ -140,21 +174,39 @@ async def _handle(runtime: Runtime, incoming: IncomingHook) -> Reply:
     return reply
 
 
+def _redacted(hook: Hook) -> Hook:
+    return replace(hook, events=tuple(filter(None, map(storable, hook.events))))
+
+
 async def _place(runtime: Runtime, hook: Hook) -> _Place | None:
-    def read(scope: Scope) -> _Place | None:
-        if (checkout := checkout_for(scope, hook)) is None:
-            return None
-        scope.checkout = checkout
-        hits = tool_checks.find_hits(scope, hook) if hook.moment == "before_tool" else []
-        return _Place(checkout, hits, transcript_of(scope, hook))
+    """Find the hook's checkout, and check its call. None if the folder is excluded."""
+
+    def read(scope: Scope) -> _Place:
+        checkout = checkout_for(scope, hook)
+        scope.checkout = checkout or replace(NOWHERE, root=Path(hook.folder or "/"))
+        outcome = Outcome(list(hook.hits), [])
+        if hook.moment == "before_tool" and not hook.hits:
+            outcome = tool_checks.find_hits(scope, hook, exclusions.cover)
+        return _Place(checkout, *outcome, transcript_of(scope, hook))
 
     exclusions = runtime.shared(Exclusions)
     if not exclusions.cover(hook.folder):
         place = await Call(runtime, "hook").read(read)
-        if place is None or not exclusions.cover(place.checkout.root):
+        if place.checkout is None or not exclusions.cover(place.checkout.root):
             return place
     exclude_transcript(runtime.home, hook.session)
     return None
+
+
+async def _guard_only(runtime: Runtime, incoming: IncomingHook) -> Reply:
+    """Answer a session that is in no project, such as one that began in the home folder."""
+    hook, hits = incoming.hook, incoming.hits
+    if not hits:
+        return Reply()
+    inside = [hit for hit in hits if roots.holds_repository(hit.root)]
+    write = partial(tool_checks.log_hits, hook=hook, hits=inside, own=None)
+    await _log_stop(runtime, incoming, partial(Call(runtime, "hook").write, write))
+    return stop_reply(hook, hits) or Reply(describe_hits(hits) if reaches_model(hook) else "")
 
 
 async def _follow_transcript(call: Call, incoming: IncomingHook) -> None:
@@ -176,14 +228,12 @@ async def _commit(call: Call, incoming: IncomingHook) -> Reply:
     return await call.write(write, quiet=True)
 
 
-async def _log_denial(call: Call, incoming: IncomingHook) -> None:
-    """Log a denial in the background, so that it holds if the disk is full or the writer busy."""
-
-    async def write() -> None:
-        await _commit(call, incoming)
-
-    wait = incoming.left(_WRITING_SECONDS)
-    await call.runtime.shared(Background).run(incoming.hook.delivery, write, wait=wait)
+async def _log_stop(
+    runtime: Runtime, incoming: IncomingHook, write: Callable[[], Awaitable[object]]
+) -> None:
+    """Log hits in the background, so that a rule holds if the disk is full or the writer busy."""
+    wait = None if incoming.spooled_at else incoming.left(_WRITING_SECONDS)
+    await runtime.shared(Background).run(incoming.hook.delivery, write, wait=wait)
 
 
 async def _update_files(runtime: Runtime, checkout: Checkout, incoming: IncomingHook) -> None:
@@ -227,7 +277,8 @@ def _answer(current: HookSession, incoming: IncomingHook, claimed: list[str], at
     if hook.moment in ("prompt", "before_tool", "after_tool", "stop"):
         compactions.note_work(current)
     # Before recording, so that a first prompt is not told about itself.
-    told = injections.at_prompt(current, hook) if hook.moment == "prompt" and is_live else ""
+    added = injections.add_typed_rule(current, hook) if hook.moment == "prompt" else ""
+    told = injections.at_prompt(current, hook, added) if hook.moment == "prompt" and is_live else ""
     ingest(current.scope, _unrecorded(current, hook))
     match hook.moment:
         case "start":

@@ -28,8 +28,7 @@ class Ingested:
 def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
     """Store a short run of events in the caller's transaction."""
     ingested = Ingested()
-    # A transcript's reader has done this already, outside the transaction.
-    safe = (event if event.channel == "transcript" else storable(event) for event in events)
+    safe = map(storable, events)
     for (agent_session, undone), group in groupby(
         filter(None, safe), lambda event: (event.session, event.undone)
     ):

@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from forestay.agents.hooks.model import Hook
 from forestay.agents.hooks.replies import reaches_model
 from forestay.agents.known import editor_of
-from forestay.base.text import one_line, plural, shorten
-from forestay.features.alignment import heuristic
+from forestay.base.ids import new_id
+from forestay.base.limits import FIELD_BYTES
+from forestay.base.redaction import redact
+from forestay.base.text import byte_length, one_line, plural, shorten
+from forestay.features.alignment import prompt_check
 from forestay.features.briefing.compose import compose
 from forestay.features.capture import compactions, health
 from forestay.features.capture.sessions import HookSession
 from forestay.features.capture.store import briefs
-from forestay.features.plan.model import Change
+from forestay.features.plan import new_rules
+from forestay.features.plan.model import Change, Rule
 from forestay.features.plan.store import boundaries, changes, plans
 from forestay.guards.messages import describe_conflicts
 
+_RULE_MARK = "Rule:"
 _CHANGE_LINES = 6
 _CHANGE_CHARS = 300
 _BOUNDARY_CHARS = 1000
@@ -27,11 +32,28 @@ def owe_brief(current: HookSession, hook: Hook) -> None:
     current.state.brief_due = "now" if is_urgent else current.state.brief_due or "at_prompt"
 
 
-def at_prompt(current: HookSession, hook: Hook) -> str:
+def add_typed_rule(current: HookSession, hook: Hook) -> str:
+    """Add the rule that a prompt gives after `Rule:`, and say so. A subagent's is no person's."""
+    typed = [each.text for each in hook.events if each.kind == "prompt" and not each.origin]
+    if hook.session.agent or not typed or not typed[-1].startswith(_RULE_MARK):
+        return ""
+    text = redact(typed[-1].removeprefix(_RULE_MARK), typed=True).strip()
+    if not text or byte_length(text) > FIELD_BYTES:
+        return "Forestay added no rule: the text after `Rule:` must be there, and under 64 KiB."
+    scope = current.scope
+    new = Rule(id=new_id("r"), description=text, severity="warn", created_at=scope.now)
+    rule, outcome = new_rules.add(scope, new)
+    scope.quiet = False
+    said = f'Forestay added the user\'s rule {rule.id}: "{shorten(text, _BOUNDARY_CHARS)}".'
+    return f"{said if rule is new else outcome} Tell them so, and do not call add_rule for it."
+
+
+def at_prompt(current: HookSession, hook: Hook, added_rule: str) -> str:
     prompts = [event.text for event in hook.events if event.kind == "prompt" and event.text]
     notes = [
         _take_warning(current),
-        *(_conflict_notice(current, each) for each in prompts),
+        added_rule,
+        *(_conflict_notice(current, each) for each in prompts if not added_rule),
     ]
     if not reaches_model(hook):  # The notes wait for the first tool call, as the brief does.
         changed = "" if current.state.brief_due else _changes_elsewhere(current)
@@ -85,8 +107,8 @@ def _changes_elsewhere(current: HookSession) -> str:
 
 def _conflict_notice(current: HookSession, prompt: str) -> str:
     in_force = boundaries.in_force(current.scope)
-    conflicts = heuristic.conflicts(prompt, in_force) if in_force else []
-    return describe_conflicts([each.boundary for each in conflicts]) if conflicts else ""
+    conflicts = prompt_check.conflicts(prompt, in_force) if in_force else []
+    return describe_conflicts(conflicts) if conflicts else ""
 
 
 def _reminder(current: HookSession, claimed: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from forestay.agents.events import AgentSession
 from forestay.agents.hooks.exclusion import is_excluded
 from forestay.agents.hooks.model import Hook
+from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.settings import load_settings
 from forestay.core.runtime import Runtime
@@ -19,7 +20,7 @@ from forestay.features.context.model import Session
 from forestay.features.context.sessions import open_captured
 from forestay.features.context.store import sessions
 from forestay.features.projects import store as projects
-from forestay.features.projects.locating import locate
+from forestay.features.projects.locating import checkout_at, locate
 
 
 @dataclass(slots=True)
@@ -72,10 +73,28 @@ def checkout_for(scope: Scope, hook: Hook) -> Checkout | None:
     checkout = projects.checkout_by_id(scope.tx, state.checkout_id) if state else None
     if checkout and checkout.root.is_dir():
         return checkout
-    try:
-        return locate(scope, hook.folder)
-    except ForestayError:
+    with suppress(ForestayError):
+        found = locate(scope, hook.folder)
+        # Where its folder was removed, an editor may fall back to one that is no project.
+        return checkout if checkout and not found.project_id else found
+    return checkout or _checkout_of_gone(scope, hook)
+
+
+def checkout_for_good(hook: Hook, scope: Scope) -> Checkout:
+    """Record the checkout of a folder that is gone."""
+    return checkout_for(scope, hook) or scope.checkout
+
+
+def _checkout_of_gone(scope: Scope, hook: Hook) -> Checkout | None:
+    """Place a removed folder by what was known of it, or else by what is around it."""
+    if not os.path.isabs(hook.folder) or os.path.exists(hook.folder):
         return None
+    if hook.checkout and os.path.isdir(hook.checkout[1]):
+        return checkout_at(scope, *hook.checkout)
+    if known := projects.checkout_around(scope.tx, os.path.realpath(hook.folder)):
+        return known
+    root = roots.repository_of(os.path.realpath(hook.folder))
+    return checkout_at(scope, root) if root else None
 
 
 class Exclusions:

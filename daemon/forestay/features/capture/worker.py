@@ -10,9 +10,10 @@ from forestay.agents.hooks.saved_briefs import SavedBriefs
 from forestay.agents.known import HOOKED
 from forestay.base.errors import ForestayError
 from forestay.core.runtime import Call, Runtime
-from forestay.features.alignment import heuristic
+from forestay.features.alignment import prompt_check
 from forestay.features.capture import health, hooks, session_end
 from forestay.features.capture.brief_copies import BriefCopies
+from forestay.features.capture.rule_copies import RuleCopies
 from forestay.features.capture.sessions import Exclusions
 from forestay.features.capture.store import sessions as hooked_sessions
 from forestay.features.projects import store as projects
@@ -29,7 +30,7 @@ async def run(runtime: Runtime) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(runtime.shared(BriefCopies).follow(listener))
             if await runtime.database.read(hooked_sessions.running):  # They send no new start.
-                tasks.create_task(asyncio.to_thread(heuristic.warm_up))
+                tasks.create_task(asyncio.to_thread(prompt_check.warm_up))
             while True:
                 with suppress(ForestayError):  # The storage's fault, which /health reports.
                     await make_round(runtime)
@@ -43,6 +44,10 @@ async def make_round(runtime: Runtime) -> None:
         with suppress(OSError):
             await hooks.note_failure(runtime, client, health.CANNOT_START, marker.stat().st_mtime)
             marker.unlink()
+            cause = f"a hook of {client} could not start, so this is the least that went unchecked"
+            await health.note_loss(runtime, "unchecked", cause)
+    await runtime.shared(RuleCopies).follow_files()
+    await health.count_noted_losses(runtime)
     if await hooks.empty_spool(runtime):
         await session_end.close_finished(runtime)
     if await call.read(health.unreported):

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from forestay.base.ids import new_id
 from forestay.base.limits import MESSAGE_BYTES
-from forestay.base.redaction import redact
+from forestay.base.redaction import redact, without_binary
 from forestay.base.text import byte_length, count_tokens, well_formed
 from forestay.core.scope import Scope
 from forestay.features.context import checkpoints, markers, noise, pruning, rules
@@ -77,7 +77,12 @@ def clipped(text: str) -> str:
 
 def _prepared(scope: Scope, session: Session, new: NewMessage, redacted: bool) -> Message:
     def safe(text: str) -> str:
-        return well_formed(text) if redacted or not text else redact(well_formed(text))
+        text = well_formed(text)
+        if redacted or not text:
+            return text
+        return redact(
+            without_binary(text) if new.kind == "result" else text, typed=new.kind == "prompt"
+        )
 
     content = clipped(safe(new.text))
     status, rule = markers.score(new.kind, content)

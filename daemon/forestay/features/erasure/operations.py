@@ -2,6 +2,8 @@
 
 import asyncio
 import sqlite3
+import time
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -17,11 +19,13 @@ from forestay.core.operation import Effect, job, operation
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Scope
 from forestay.features.declarations import stored_kinds
-from forestay.features.erasure import retention, store
+from forestay.features.erasure import old_secrets, retention, store
 from forestay.features.erasure.items import erase_item
 from forestay.features.erasure.scrub import back_up, scrub
 from forestay.features.projects import store as projects
 from forestay.features.projects.operations import Folder, Root, known_project
+
+_SEARCH_SECONDS = 5
 
 
 class Item(Arguments):
@@ -100,6 +104,49 @@ async def remove_project(call: Call, args: Folder) -> Root:
     call.runtime.changes.announce(ProjectChange(project.id, Path(project.root), revision=0))
     await scrub(call.runtime)
     return Root(root=project.root)
+
+
+class SecretsFound(Result):
+    found: int
+    """Stored texts that hold what today's patterns remove."""
+    complete: bool = True
+    warnings: list[str] = Field(default_factory=list)
+
+
+@operation(Effect.READ, tool=False, needs_project=False)
+async def find_stored_secrets(call: Call, _: Arguments) -> SecretsFound:
+    """Count the stored texts that today's patterns would redact, for a few seconds."""
+
+    def count(tx: sqlite3.Connection) -> SecretsFound:
+        found, deadline = 0, time.monotonic() + _SEARCH_SECONDS
+        for some in old_secrets.all_in(tx):
+            found += len({(each.table, each.row) for each in some})
+            if time.monotonic() > deadline:
+                return SecretsFound(found=found, complete=False)
+        return SecretsFound(found=found)
+
+    return await call.runtime.database.read(count)
+
+
+@operation(Effect.DESTRUCTIVE, tool=False, needs_project=False)
+async def redact_stored_secrets(call: Call, _: Arguments) -> SecretsFound:
+    """Redact all stored text with today's patterns, in the backups too."""
+    database, count = call.runtime.database, 0
+    for table in await database.read(old_secrets.tables):
+        after: int | None = 0
+        while after is not None:
+            found, after = await database.read(partial(old_secrets.scan, table=table, after=after))
+            if found:
+                await database.write(partial(old_secrets.remove, found=found))
+                count += len({each.row for each in found})
+
+    def queue(scope: Scope) -> None:
+        store.queue_scrub(scope.tx, scope.project_id, old_secrets.IN_BACKUPS)
+        scope.rules_changed = True
+
+    for checkout in await database.read(projects.main_checkouts):
+        await Call(call.runtime, "redact", checkout).write(queue)
+    return SecretsFound(found=count, warnings=await scrub(call.runtime))
 
 
 @operation(Effect.WRITE, tool=False, needs_project=False)

@@ -1,15 +1,19 @@
 """Expires old cuts and messages, and keeps the database under its size cap."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from sqlite3 import Connection
 
+from forestay.agents.hooks.losses import Loss
 from forestay.base.settings import DAY
 from forestay.core import journal
 from forestay.core.job_runs import forget_run, last_runs, record_run
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Scope
 from forestay.core.vacuum import file_bytes, rebuild_file, used_bytes
+from forestay.features.capture.store import losses
+from forestay.features.capture.store import sessions as hooked_sessions
 from forestay.features.context.store import erasure as messages
 from forestay.features.erasure import store
 from forestay.features.erasure.items import purge_some_cuts
@@ -18,6 +22,7 @@ from forestay.features.search import index
 
 # Shares of `message_cap`. The gaps leave room for a burst, and make trimming rare.
 _TRIM_ABOVE, _TRIM_TO = 0.8, 0.6
+_OVER_THE_CAP = "the database reached `message_cap`. Raise it, and import them again"
 _NEWEST_ALWAYS_KEPT = 0.1
 # A trim rewrites the index, and perhaps the file. That must not follow every write.
 _SMALLEST_TRIM = 0.02
@@ -69,8 +74,18 @@ async def expire_old_messages(runtime: Runtime, before: float) -> None:
     await runtime.database.write(partial(journal.trim, before=before))
 
 
+class _Trimming(asyncio.Lock):
+    def __init__(self, _: Runtime) -> None:
+        super().__init__()
+
+
 async def keep_under_cap(runtime: Runtime) -> None:
     """Erase the oldest captured messages. Their indexes shrink in step with their text."""
+    async with runtime.shared(_Trimming):
+        await _trim(runtime)
+
+
+async def _trim(runtime: Runtime) -> None:
     database, cap = runtime.database, runtime.settings.message_cap
     used = await database.read(used_bytes)
     if used <= cap * _TRIM_ABOVE:
@@ -79,10 +94,22 @@ async def keep_under_cap(runtime: Runtime) -> None:
     allowed = int(max(text * cap * _TRIM_TO / used, cap * _NEWEST_ALWAYS_KEPT))
     if text - allowed < cap * _SMALLEST_TRIM:
         return
-    await _expire(runtime, partial(messages.expire_by_size, cap_bytes=allowed))
+    await _expire(runtime, partial(_evict, allowed, runtime.clock.now()))
     await index.drop_erased_words(database)
     if await database.read(file_bytes) > cap:
         await database.between_transactions(rebuild_file)
+
+
+def evicted(tx: Connection) -> int:
+    """Count the messages that the cap has taken lately."""
+    return sum(each.number for each in losses.listed(tx) if each.cause == _OVER_THE_CAP)
+
+
+def _evict(allowed: int, now: float, tx: Connection) -> messages.Erased:
+    running = [state.session_id for state in hooked_sessions.running(tx)]
+    if erased := messages.expire_by_size(tx, allowed, running):
+        losses.add(tx, Loss("message", _OVER_THE_CAP, now, len(erased.deleted)))
+    return erased
 
 
 async def _expire(runtime: Runtime, some: Callable[[Connection], messages.Erased]) -> None:

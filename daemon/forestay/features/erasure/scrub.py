@@ -20,7 +20,7 @@ from forestay.core.scope import Caller, Scope
 from forestay.core.vacuum import rebuild_file
 from forestay.features.briefing.context_file import rewrite_project
 from forestay.features.capture.erasure import rewrite_cached_briefs
-from forestay.features.erasure import store
+from forestay.features.erasure import old_secrets, store
 from forestay.features.erasure.items import erase_item
 from forestay.features.projects.store import checkouts_of
 from forestay.features.search import index
@@ -141,6 +141,10 @@ def _scrub_backup(runtime: Runtime, backup: Path, forgotten: list[store.PendingS
             return False
         copy.execute("PRAGMA fullfsync = ON")
         copy.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN IMMEDIATE")
+        if any(item.forgotten_id == old_secrets.IN_BACKUPS for item in forgotten):
+            for found in filter(None, old_secrets.all_in(copy)):
+                old_secrets.remove(copy, found)
+                store.queue_scrub(copy, 0)
         for item in forgotten:
             for checkout in checkouts_of(copy, item.project_id)[:1]:
                 scope = Scope(copy, checkout, Caller(), runtime.clock.now(), runtime.settings, True)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from forestay.base.ids import new_id
 from forestay.core.scope import Scope
 from forestay.features.notes import store
-from forestay.features.notes.git_head import read_head
 from forestay.features.notes.model import Handoff, HandoffKind
+from forestay.features.projects.git_head import read_head
 
 
 class Latest(NamedTuple):

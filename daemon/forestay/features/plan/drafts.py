@@ -6,17 +6,17 @@ from pydantic import Field
 
 from forestay.base.ids import new_id
 from forestay.core.models import CamelArguments, Text
-from forestay.features.alignment.forbids import FORBIDS_HINT, Forbids
+from forestay.features.alignment.forbids import FORBIDS_HINT, NewForbids
 from forestay.features.plan.model import Constraint, ConstraintType, Milestone, Phase, Plan
 
-ExplainedForbids = Annotated[Forbids | None, Field(description=FORBIDS_HINT)]
+ExplainedForbids = Annotated[NewForbids | None, Field(description=FORBIDS_HINT)]
 
 
 class NewConstraint(CamelArguments):
     type: ConstraintType
     description: Text
     rationale: str
-    forbids: Forbids | None = None
+    forbids: NewForbids | None = None
 
     def made(self, now: float) -> Constraint:
         return Constraint(id=new_id("c"), created_at=now, **dict(self))

@@ -19,9 +19,9 @@ CONSTRAINT = StoredKind("constraint", ("constraints",), Index(5, "constraints", 
 
 RULE = StoredKind(
     "rule",
-    tables=("rules",),
+    tables=("rules", "waivers"),
     search=Index(6, "rules", _WITH_REASON, fields={"source": "'project'"}),
-    export=record_list("rules", Rule, boundaries.rules, records.add_boundary),
+    export=record_list("rules", Rule, boundaries.project_rules, records.add_boundary),
 )
 
 DECISION = StoredKind(
@@ -39,3 +39,6 @@ DECISION = StoredKind(
     ),
     erase=lifecycle.erase_decision,
 )
+
+# Its files travel by themselves, so it is not exported.
+FILE_RULE = StoredKind("file rule", tables=("file_rules",))

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
 from forestay.core.models import CamelResult, Moment, Omissible, Record
-from forestay.features.alignment.forbids import Forbids
+from forestay.features.alignment.forbids import Forbids, Requires
+from forestay.guards.model import Severity, Source
 
 MilestoneStatus = Literal["pending", "in_progress", "completed"]
 PhaseStatus = Literal["pending", "active", "completed"]
 ConstraintType = Literal["scope", "technical", "time", "complexity"]
-Severity = Literal["warn", "error"]
 Impact = Literal["low", "medium", "high"]
 ChangeKind = Literal["plan", "progress", "constraint", "rule", "decision", "reset"]
 
@@ -106,7 +106,11 @@ class Rule(Record):
     rationale: str = ""
     severity: Severity
     forbids: _Forbids = None
+    within: list[str] = Field(default_factory=list, exclude_if=lambda globs: not globs)
+    requires: Omissible[Requires] = None
     created_at: Moment
+    source: Source = "project"
+    waived_until: Omissible[Moment] = None
 
 
 class Decision(Record):

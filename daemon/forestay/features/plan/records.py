@@ -85,6 +85,8 @@ def _was_loaded(scope: Scope, plan: Plan) -> bool:
 
 
 def add_boundary(scope: Scope, item: Constraint | Rule) -> bool:
+    if isinstance(item, Rule):
+        item.source = "project"  # An import never writes a file of rules.
     if boundaries.exists(scope, item) or has_tombstone(scope, item.id):
         return False
     boundaries.save(scope, item)

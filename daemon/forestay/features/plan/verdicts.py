@@ -21,7 +21,9 @@ class PlanAndRules:
 
 
 def read_plan_and_rules(scope: Scope) -> PlanAndRules:
-    limits = boundaries.constraints(scope) + boundaries.rules(scope)
+    limits = boundaries.constraints(scope) + [
+        r for r in boundaries.rules(scope) if not r.waived_until
+    ]
     return PlanAndRules(plans.current(scope), {limit.id: limit for limit in limits})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from forestay.base import roots
 from forestay.core.scope import NOWHERE, Checkout, Scope
 from forestay.features.projects import store
+from forestay.features.projects.identity import ancestry, fingerprint, is_displaced, whereabouts
 from forestay.features.projects.store import Project
 
 
@@ -36,9 +37,13 @@ def locate(scope: Scope, named: str) -> Checkout:
     return checkout_at(scope, _nearest_root(scope.tx, roots.project_folder(named)))
 
 
-def checkout_at(scope: Scope, root: str) -> Checkout:
-    tx, project_root = scope.tx, roots.main_root(root)
+def checkout_at(scope: Scope, root: str, project_root: str = "") -> Checkout:
+    tx, project_root = scope.tx, project_root or _project_root(scope.tx, root)
     project, notice = store.project_at(tx, project_root), None
+    if project and is_displaced(project):
+        if scope.writing:
+            store.move_project(tx, project, whereabouts(project), project.fingerprint)
+        project = None
     if project is None:
         project, notice = _before_rename(tx, project_root)
     if scope.writing:
@@ -51,19 +56,14 @@ def checkout_at(scope: Scope, root: str) -> Checkout:
     return Checkout(found, Path(root), project.id, Path(project_root), notice)
 
 
-def fingerprint(root: str) -> str:
-    """Identify a folder by its inode and by the time of a file that git writes only once.
-
-    An inode alone proves nothing, because a new folder often gets that of a deleted one.
-    """
-    try:
-        inode = os.stat(root).st_ino
-    except OSError:
-        return ""
-    try:
-        return f"{inode}:{os.stat(f'{root}/.git/description').st_mtime_ns}"
-    except OSError:
-        return str(inode)
+def _project_root(tx: sqlite3.Connection, root: str) -> str:
+    """Find the root of a checkout's project. State that 0.1 stored under another root stays."""
+    main = roots.main_root(root)
+    if main != root and not roots.holds_git(root) and store.project_at(tx, root):
+        return root
+    if store.project_at(tx, f"{main}/.bare") and not (main == root and store.project_at(tx, root)):
+        return f"{main}/.bare"
+    return main
 
 
 def _folder_version(folder: str) -> tuple[int, int] | None:
@@ -79,6 +79,9 @@ def _nearest_root(tx: sqlite3.Connection, folder: str) -> str:
     for candidate in roots.upwards(folder):
         if roots.holds_git(candidate):
             return candidate
+        if roots.holds_repository(candidate):
+            # Release 0.1 knew only git, and took any other folder for a project of its own.
+            return folder if store.project_at(tx, folder) else candidate
         project = store.project_at(tx, candidate)
         if project and project.registered:
             return candidate
@@ -90,7 +93,7 @@ def _before_rename(tx: sqlite3.Connection, root: str) -> tuple[Project | None, s
     ours, name = fingerprint(root), os.path.basename(root)
     for project in store.all_projects(tx):
         alike = project.fingerprint == ours or os.path.basename(project.root) == name
-        if not alike or os.path.exists(project.root):
+        if not alike or (os.path.exists(project.root) and not is_displaced(project)):
             continue
         if project.fingerprint == ours and ":" in ours:
             return project, None
@@ -102,7 +105,9 @@ def _before_rename(tx: sqlite3.Connection, root: str) -> tuple[Project | None, s
 def _recorded(scope: Scope, project: Project | None, root: str) -> Project:
     current = fingerprint(root)
     if project is None:
-        return store.add_project(scope.tx, root, current, scope.now)
+        project = store.add_project(scope.tx, root, current, scope.now)
+    if (not project.ancestry or project.fingerprint != current) and (found := ancestry(root)):
+        store.set_ancestry(scope.tx, project.id, found)
     if project.root != root:
         store.move_project(scope.tx, project, root, current)
     elif project.fingerprint != current:

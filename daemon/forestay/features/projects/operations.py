@@ -9,7 +9,8 @@ from forestay.core.models import Arguments, Result, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
 from forestay.features.projects import store
-from forestay.features.projects.locating import checkout_at, fingerprint, locate
+from forestay.features.projects.identity import fingerprint
+from forestay.features.projects.locating import checkout_at, locate
 
 
 class Folder(Arguments):

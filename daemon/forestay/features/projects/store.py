@@ -18,6 +18,7 @@ class Project(NamedTuple):
     registered: bool
     fingerprint: str
     created_at: float
+    ancestry: str
 
 
 def project_at(tx: sqlite3.Connection, root: str) -> Project | None:
@@ -45,6 +46,10 @@ def register(tx: sqlite3.Connection, project_id: int) -> None:
 
 def set_fingerprint(tx: sqlite3.Connection, project_id: int, fingerprint: str) -> None:
     tx.execute("UPDATE projects SET fingerprint = ? WHERE id = ?", (fingerprint, project_id))
+
+
+def set_ancestry(tx: sqlite3.Connection, project_id: int, ancestry: str) -> None:
+    tx.execute("UPDATE projects SET ancestry = ? WHERE id = ?", (ancestry, project_id))
 
 
 def move_project(tx: sqlite3.Connection, project: Project, root: str, fingerprint: str) -> None:
@@ -103,6 +108,16 @@ def main_checkouts(tx: sqlite3.Connection) -> list[Checkout]:
 def all_checkouts(tx: sqlite3.Connection) -> list[Checkout]:
     """List one checkout for each folder. Of two that used the same path, the later counts."""
     return _checkouts(tx, "checkouts.id IN (SELECT max(id) FROM checkouts GROUP BY root)")
+
+
+def checkout_roots(tx: sqlite3.Connection) -> list[tuple[int, str]]:
+    return [(row[0], row[1]) for row in tx.execute("SELECT id, root FROM checkouts")]
+
+
+def checkout_around(tx: sqlite3.Connection, folder: str) -> Checkout | None:
+    """Find the innermost known checkout that a folder lies in, whether or not it still exists."""
+    found = _checkouts(tx, "instr(? || '/', checkouts.root || '/') = 1", folder)
+    return max(found, key=lambda each: len(each.root.parts), default=None)
 
 
 def _checkouts(tx: sqlite3.Connection, condition: str, *values: object) -> list[Checkout]:

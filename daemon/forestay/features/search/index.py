@@ -80,12 +80,13 @@ def _digest(text: str) -> int:
     return int.from_bytes(blake2b(words, digest_size=7).digest())
 
 
-def merge_step(tx: Connection) -> bool:
-    """Erased words stay in the index until its segments are merged. True until that is done."""
-    before = tx.total_changes
-    tx.execute(
-        "INSERT INTO search_index (search_index, rank) VALUES ('merge', ?)", (-_MERGE_PAGES,)
-    )
+def merge_step(tx: Connection, begin: bool = True) -> bool:
+    """Merge a part of the index's segments, which drops erased words. True until that is done.
+
+    To `begin` takes in every segment. Doing so at each step would start over after any write.
+    """
+    before, pages = tx.total_changes, -_MERGE_PAGES if begin else _MERGE_PAGES
+    tx.execute("INSERT INTO search_index (search_index, rank) VALUES ('merge', ?)", (pages,))
     return tx.total_changes - before > 1
 
 
@@ -163,5 +164,6 @@ async def catch_up(
 
 
 async def drop_erased_words(database: Database) -> None:
-    while await database.write(merge_step):
-        pass
+    more = await database.write(merge_step)
+    while more:
+        more = await database.write(partial(merge_step, begin=False))

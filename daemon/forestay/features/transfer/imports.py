@@ -36,6 +36,7 @@ class _UnreadError(Exception):
 class Import:
     def __init__(self, paths: list[Path], to: Destination) -> None:
         self.report = Report()
+        self.evicted_before: int | None = None
         self._to = to
         self._work = self._run(paths)
 

@@ -35,6 +35,8 @@ class Report(Result):
     """Sessions that a search of the editors' own folders passed over, by the reason."""
     unknown_records: int = 0
     damaged_lines: int = 0
+    did_not_fit: int = 0
+    """Messages that the size cap took while this import ran."""
     warnings: list[str] = Field(default_factory=list)
     errors: list[str] = Field(default_factory=list)
     percent: int = 0

@@ -7,9 +7,11 @@ from pydantic import Field
 
 from forestay.base import roots
 from forestay.base.errors import ForestayError
+from forestay.base.text import plural
 from forestay.core.models import Arguments, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.runtime import Call
+from forestay.features.erasure import retention
 from forestay.features.transfer import exports
 from forestay.features.transfer.imports import Import, PausedImports
 from forestay.features.transfer.model import Destination, Report
@@ -41,7 +43,18 @@ async def import_files(call: Call, args: ImportArguments) -> Report:
         )
     else:
         raise ForestayError("invalid", "Give `paths` and `folder`, or the `ticket` of an import.")
+    database = call.runtime.database
+    if work.evicted_before is None:
+        work.evicted_before = await database.read(retention.evicted)
     work.report.ticket = paused.put(work) if await work.step() else None
+    if not work.report.ticket:
+        await retention.keep_under_cap(call.runtime)
+        if lost := await database.read(retention.evicted) - work.evicted_before:
+            work.report.did_not_fit = lost
+            work.report.warn(
+                f"{plural(lost, 'message')} did not fit under `message_cap`, and the oldest went. "
+                "Raise the cap and import again to add them."
+            )
     return work.report
 
 

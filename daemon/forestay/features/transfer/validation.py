@@ -37,7 +37,9 @@ def _without_secrets(value: object, depth: int) -> object:
     if isinstance(value, dict) and depth:
         # A `forbids` pattern may describe a secret, and must stay as it is to match one.
         return {
-            key: item if key == "forbids" else _without_secrets(item, depth - 1)
+            key: item
+            if key in ("forbids", "requires", "within")
+            else _without_secrets(item, depth - 1)
             for key, item in value.items()
         }
     return redact(value) if isinstance(value, str) else value

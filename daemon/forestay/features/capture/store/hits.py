@@ -8,7 +8,7 @@ from forestay.features.context.model import Message, Session
 from forestay.guards.model import Hit, Trigger
 
 # A repeat is a hit that the session has already been warned of, or that a denial overshadowed.
-Outcome = Literal["denied", "warned", "repeated"]
+Outcome = Literal["denied", "asked", "warned", "repeated"]
 
 
 class LoggedHit(NamedTuple):
@@ -53,6 +53,16 @@ def was_warned(tx: Connection, session: Session, hit: Hit) -> bool:
         (session.id, hit.boundary.id, hit.target),
     ).fetchone()
     return row is not None
+
+
+def recent_by_rule(tx: Connection, project_id: int, since: float) -> dict[str, tuple[int, float]]:
+    """Count each rule's hits since then, with the time of its latest."""
+    rows = tx.execute(
+        "SELECT boundary_id, count(*), max(at) FROM guard_hits"
+        " WHERE project_id = ? AND at >= ? GROUP BY boundary_id",
+        (project_id, since),
+    )
+    return {row[0]: (row[1], row[2]) for row in rows}
 
 
 def page(

@@ -4,6 +4,7 @@ Each function works on at most `limit` messages, so that a caller can give other
 call it again until it reports nothing.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from forestay.base.limits import BYTES_PER_TOKEN
 from forestay.base.text import count_tokens
 from forestay.features.context import checkpoints, rules
 from forestay.features.context.model import Message
-from forestay.features.context.store import messages, sessions
+from forestay.features.context.store import cuts, messages, sessions
 from forestay.features.context.trimming import with_gaps
 
 _BATCH = 500
@@ -42,6 +43,14 @@ def forget(tx: Connection, project_id: int, public_id: str) -> Erased:
     if message := messages.find(tx, project_id, public_id):
         _erase(tx, [message], erased)
     return erased
+
+
+def replace_content(tx: Connection, message_id: int, content: str) -> None:
+    """Give a message another text. A trim is lifted, since its ranges would no longer fit."""
+    if (message := messages.get(tx, message_id)).is_trimmed:
+        cuts.lift(tx, message, "replaced")
+    _rewrite(tx, message_id, content)
+    tx.execute("UPDATE cuts SET ranges = NULL WHERE message_id = ?", (message_id,))
 
 
 def purge_cuts(tx: Connection, project_id: int, before: float, limit: int = _BATCH) -> Erased:
@@ -74,17 +83,33 @@ def expire_by_age(tx: Connection, before: float, limit: int = _BATCH) -> Erased:
     return _expire(tx, [row[0] for row in tx.execute(query, (before, limit))])
 
 
-def expire_by_size(tx: Connection, cap_bytes: int, limit: int = _BATCH) -> Erased:
-    """Erase the oldest captured messages while all projects' together pass the cap."""
+def expire_by_size(
+    tx: Connection, cap_bytes: int, running: Collection[int] = (), limit: int = _BATCH
+) -> Erased:
+    """Erase what was said first while all projects' messages together pass the cap.
+
+    Sessions that are running go last. What is erased here can be imported again.
+    """
     excess = expiring_bytes(tx) - cap_bytes
-    query = f"SELECT id, tokens FROM messages WHERE {_EXPIRING} ORDER BY stored_at, id LIMIT ?"
+    query = (
+        f"SELECT id, tokens FROM messages INDEXED BY messages_by_time WHERE {_EXPIRING}"
+        " AND (?2 OR session_id NOT IN (SELECT value FROM json_each(?3))) ORDER BY ts, id LIMIT ?1"
+    )
+    spared = json.dumps(list(running))
+    found = tx.execute(query, (limit, False, spared)).fetchall()
     oldest = []
-    for message_id, tokens in tx.execute(query, (limit,)).fetchall():
+    for message_id, tokens in found or tx.execute(query, (limit, True, spared)).fetchall():
         if excess <= 0:
             break
         oldest.append(message_id)
         excess -= tokens * BYTES_PER_TOKEN
-    return _expire(tx, oldest)
+    keys = tx.execute(
+        "SELECT project_id, source_key FROM messages WHERE id IN (SELECT value FROM json_each(?))",
+        (json.dumps(oldest),),
+    ).fetchall()
+    erased = _expire(tx, oldest)
+    tx.executemany("DELETE FROM erased_sources WHERE project_id = ? AND source_key = ?", keys)
+    return erased
 
 
 def expiring_bytes(tx: Connection) -> int:

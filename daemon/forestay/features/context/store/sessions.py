@@ -64,6 +64,12 @@ def latest(tx: Connection, checkout_id: int, limit: int, offset: int = 0) -> lis
     return _all(tx, f"{where} LIMIT ? OFFSET ?", checkout_id, limit, offset)
 
 
+def latest_of_all(tx: Connection, checkout_id: int, limit: int) -> list[Session]:
+    """List a checkout's latest sessions, and then their latest subagents."""
+    main = latest(tx, checkout_id, limit)
+    return main + [agent for each in main[:2] for agent in subagents(tx, each.id, limit)]
+
+
 def of_project(
     tx: Connection, project_id: int, limit: int, offset: int = 0, client: str | None = None
 ) -> list[Session]:

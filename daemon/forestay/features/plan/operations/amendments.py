@@ -11,7 +11,7 @@ from forestay.base.text import shorten
 from forestay.core.models import CamelArguments, CamelResult, Text
 from forestay.core.operation import Effect, operation
 from forestay.core.scope import Scope
-from forestay.features.alignment.forbids import Forbids
+from forestay.features.alignment.forbids import NewForbids, NewRequires, NewWithin
 from forestay.features.plan import dependencies, focus
 from forestay.features.plan.lifecycle import find_milestone, find_phase, not_found, required_plan
 from forestay.features.plan.model import (
@@ -22,9 +22,9 @@ from forestay.features.plan.model import (
     Phase,
     Plan,
     Rule,
-    Severity,
 )
 from forestay.features.plan.store import boundaries, changes, plans
+from forestay.guards.model import Severity
 
 PartKind = Literal["vision", "phase", "milestone", "constraint", "rule"]
 PlanPart = TypeVar("PlanPart", Phase, Milestone)
@@ -40,7 +40,7 @@ _FIELDS: dict[PartKind, Fields] = {
     "phase": Fields(("name",), ("objective", "deliverables")),
     "milestone": Fields(("description",), ("acceptance_criteria", "depends_on", "blockers")),
     "constraint": Fields(("description", "type"), ("rationale", "forbids")),
-    "rule": Fields(("description", "severity"), ("rationale", "forbids")),
+    "rule": Fields(("description", "severity"), ("rationale", "forbids", "within", "requires")),
 }
 _PAST_TENSE = {"add": "Added", "edit": "Changed", "move": "Moved", "retire": "Retired"}
 
@@ -64,7 +64,9 @@ class Amendment(CamelArguments):
     type: ConstraintType | None = None
     severity: Severity | None = None
     rationale: str | None = None
-    forbids: Forbids | None = None
+    forbids: NewForbids | None = None
+    within: NewWithin | None = None
+    requires: NewRequires | None = None
 
 
 class Amended(CamelResult):

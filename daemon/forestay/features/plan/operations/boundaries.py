@@ -1,6 +1,9 @@
 """The tools that add and read constraints and rules."""
 
 from itertools import dropwhile
+from typing import Annotated
+
+from pydantic import Field
 
 from forestay.base.ids import new_id
 from forestay.base.text import shorten
@@ -9,10 +12,13 @@ from forestay.core.operation import Effect, operation
 from forestay.core.paging import Continuation, Paged, page, page_chars
 from forestay.core.scope import Scope
 from forestay.features.alignment import similarity
+from forestay.features.alignment.forbids import NewRequires, NewWithin
+from forestay.features.plan import new_rules
 from forestay.features.plan.drafts import ExplainedForbids, NewConstraint
-from forestay.features.plan.model import Rule, Severity
+from forestay.features.plan.model import Rule
 from forestay.features.plan.store import boundaries, changes, plans
 from forestay.features.plan.verdicts import outline
+from forestay.guards.model import Severity
 
 _MOST_AREAS = 10
 
@@ -46,6 +52,10 @@ class NewRule(CamelArguments):
     rationale: str
     severity: Severity
     forbids: ExplainedForbids = None
+    within: NewWithin = Field(default_factory=list, description="Only in these globs")
+    requires: Annotated[
+        NewRequires | None, Field(description="Regexes: hold a command until another has passed")
+    ] = None
 
 
 class RuleAdded(CamelResult):
@@ -56,16 +66,9 @@ class RuleAdded(CamelResult):
 @operation(Effect.WRITE)
 def add_rule(scope: Scope, args: NewRule) -> RuleAdded:
     """Record how the user wants work done, for every later session. Severity error denies
-    tool calls that hit `forbids`."""
-    rule = Rule(id=new_id("r"), created_at=scope.now, **dict(args))
-    boundaries.save(scope, rule)
-    changes.record(scope, "rule", rule.id, f"New rule ({rule.severity}): {rule.description}")
-    checked = (
-        "Tool calls are checked against it."
-        if rule.forbids
-        else ("It has no `forbids`, so tool calls are not checked against it.")
-    )
-    return RuleAdded(rule_id=rule.id, message=f"Every brief now carries this rule. {checked}")
+    tool calls that hit `forbids`, and ask asks the user."""
+    rule, message = new_rules.add(scope, Rule(id=new_id("r"), created_at=scope.now, **dict(args)))
+    return RuleAdded(rule_id=rule.id, message=message)
 
 
 class Rules(Paged):

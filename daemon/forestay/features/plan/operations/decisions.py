@@ -165,3 +165,14 @@ def _short_values(values: changes.Values) -> changes.Values:
         shorten(name, 40): values[name] if len(text) <= room else shorten(text, room)
         for name, text in islice(texts.items(), _VALUES_CHARS // 20)
     }
+
+
+class StandingDecisions(CamelResult):
+    decisions: list[Decision]
+
+
+@operation(Effect.READ, tool=False)
+def standing_decisions(scope: Scope, args: CamelArguments) -> StandingDecisions:
+    """List every decision that no later one has superseded, newest first."""
+    count = decisions.count(scope, standing_only=True)
+    return StandingDecisions(decisions=decisions.standing(scope, count))

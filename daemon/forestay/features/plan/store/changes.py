@@ -46,6 +46,7 @@ def record(
     )
     # Only an item's latest change is ever told, so the table grows with items, not with updates.
     forget(scope, item_id)
+    scope.rules_changed |= kind in ("plan", "rule", "constraint")
     _insert(scope, change, scope.revision, scope.checkout.id if local else None)
     return change
 

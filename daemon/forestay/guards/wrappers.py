@@ -1,0 +1,42 @@
+"""Finds the command behind a wrapper that the shell reader does not know, by where it stands.
+
+A wrapper takes options, perhaps a verb such as `exec` with one name, and then a command. A program
+that takes names has a verb of its own before them, as in `brew install npm yarn`.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+
+from forestay.guards.commands import takes_data
+from forestay.shell.commands import Invocation, command_in, invocations
+from forestay.shell.files import writes
+
+_LONGEST_PREFIX = 12
+_RUNS = re.compile(r"exec(?:ute)?|run|x|shell|develop|with|env|proxy|wrap|do")
+_SCRIPT_OPTIONS = ("-c", "--run", "--command", "--")
+_PLAIN_WORD = re.compile(r"[A-Za-z][\w:@+-]*")
+
+
+def wrapped(run: Invocation) -> Iterator[Invocation]:
+    """Yield the commands that a command's arguments seem to be."""
+    if takes_data(run) or any(writes(Invocation(run.layers, run.cwd))):
+        return
+    words, names_allowed = run.layers[-1], 0
+    for at, word in enumerate(words[1:_LONGEST_PREFIX], 1):
+        before = words[at - 1].text
+        if word.quoted and " " in word.text and before in _SCRIPT_OPTIONS:
+            yield from invocations(word.text, run.cwd)
+        elif before == "--" or (names_allowed >= 0 and _may_begin_a_command(run, at)):
+            yield from command_in(words[at:], run.cwd)
+        if _RUNS.fullmatch(word.text):
+            names_allowed = 1
+        elif _PLAIN_WORD.fullmatch(word.text) and not before.startswith("-"):
+            names_allowed -= 1
+
+
+def _may_begin_a_command(run: Invocation, at: int) -> bool:
+    """Tell a program with arguments from a last operand, a quoted one or a folder's name."""
+    word, *arguments = run.layers[-1][at:]
+    is_name = not word.quoted and bool(_PLAIN_WORD.fullmatch(os.path.basename(word.text)))
+    return is_name and bool(arguments) and not os.path.isdir(os.path.join(run.cwd, word.text))
