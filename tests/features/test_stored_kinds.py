@@ -16,6 +16,7 @@ WITHOUT_USERS_TEXT = {
     "hook_deliveries": "ids",
     "job_runs": "times",
     "journal": "the names of operations and clients",
+    "losses": "Forestay's own sentences",
     "pending_scrubs": "ids",
     "projects": "folders",
     "purged_cuts": "ids",

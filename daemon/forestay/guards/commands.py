@@ -129,16 +129,21 @@ def _with_quoted_text(run: Invocation) -> list[Spelling]:
     texts = [word.text for word in given if word.quoted and re.search(r"\s", word.text)]
     if not (texts or run.stdin) or (takes_data(run) and not is_interpreter(run)):
         return []
-    whole = " ".join([run.program, *(word.text for word in given), run.stdin])
-    text = " ".join(whole[:_LONGEST_QUOTED].split())
+    text = " ".join(
+        [run.program, *(_as_code(word.text) for word in given), _as_code(run.stdin)]
+    ).strip()
     found = [Spelling(text, (range(len(run.program), len(text)),))]
     if _DATABASE_CLIENT.fullmatch(run.program):
         code = [*texts, run.stdin]
     else:
         code = [] if is_interpreter(run) else option_values(run.arguments, *_CODE_OPTIONS)
-    return found + [
-        Spelling(" ".join(each[:_LONGEST_QUOTED].split())) for each in code if " " in each
-    ]
+    return found + [Spelling(_as_code(each)) for each in code if " " in each]
+
+
+def _as_code(text: str) -> str:
+    """Put code on one line, without the prose in its own quotes."""
+    line = " ".join(text[:_LONGEST_QUOTED].split())
+    return re.sub(r"'[^']*+'", lambda quoted: "''" if " " in quoted[0] else quoted[0], line)
 
 
 def _with_messages(words: Sequence[Word]) -> Iterator[tuple[Word, bool]]:

@@ -10,7 +10,8 @@ ID = "forestay"
 # The tools that no editor runs unasked, and the operations behind the commands below.
 _OPERATIONS = "amend_plan|reset_session|restore_archive|waive_rule|remove_project|move_project"
 _COMMANDS = (
-    r"^forestay (?:rules (?:.* )?(?:edit|retire|waive)|projects (?:remove|move)|uninstall)"
+    r"^forestay (?:rules (?:--project[ =]\S+ |--json )*(?:edit|retire|waive)"
+    r"|projects (?:remove|move)|uninstall)"
     r"(?: (?!--help|-h)|$)",
     rf"^forestay call (?:.* )?(?:{_OPERATIONS})(?: |$)",
 )

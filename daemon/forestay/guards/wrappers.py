@@ -18,7 +18,7 @@ _SCRIPT_OPTIONS = ("-c", "--run", "--command", "--")
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:@+-]*")
 
 
-def wrapped(run: Invocation) -> Iterator[Invocation]:
+def wrapped(run: Invocation, depth: int = 2) -> Iterator[Invocation]:
     """Yield the commands that a command's arguments seem to be."""
     if takes_data(run) or any(writes(Invocation(run.layers, run.cwd))):
         return
@@ -28,7 +28,10 @@ def wrapped(run: Invocation) -> Iterator[Invocation]:
         if word.quoted and " " in word.text and before in _SCRIPT_OPTIONS:
             yield from invocations(word.text, run.cwd)
         elif before == "--" or (names_allowed >= 0 and _may_begin_a_command(run, at)):
-            yield from command_in(words[at:], run.cwd)
+            for inner in command_in(words[at:], run.cwd):
+                # Only a bare name is taken for a second wrapper, as in `retry 3 chronic make`.
+                is_bare = depth and not before.startswith("-")
+                yield from (inner, *(wrapped(inner, depth - 1) if is_bare else ()))
         if _RUNS.fullmatch(word.text):
             names_allowed = 1
         elif _PLAIN_WORD.fullmatch(word.text) and not before.startswith("-"):

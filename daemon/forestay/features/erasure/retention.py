@@ -23,6 +23,7 @@ from forestay.features.search import index
 # Shares of `message_cap`. The gaps leave room for a burst, and make trimming rare.
 _TRIM_ABOVE, _TRIM_TO = 0.8, 0.6
 _OVER_THE_CAP = "the database reached `message_cap`. Raise it, and import them again"
+_NEAR_THE_CAP = 0.3
 _NEWEST_ALWAYS_KEPT = 0.1
 # A trim rewrites the index, and perhaps the file. That must not follow every write.
 _SMALLEST_TRIM = 0.02
@@ -83,6 +84,16 @@ async def keep_under_cap(runtime: Runtime) -> None:
     """Erase the oldest captured messages. Their indexes shrink in step with their text."""
     async with runtime.shared(_Trimming):
         await _trim(runtime)
+
+
+async def settle_under_cap(runtime: Runtime) -> None:
+    """Trim as far as the cap will ask for once new text is indexed, if it is near."""
+    database, before = runtime.database, -1
+    while await database.read(used_bytes) > runtime.settings.message_cap * _NEAR_THE_CAP:
+        if before == (before := await database.read(evicted)):
+            return
+        await index.catch_up(database)
+        await keep_under_cap(runtime)
 
 
 async def _trim(runtime: Runtime) -> None:

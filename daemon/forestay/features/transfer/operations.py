@@ -48,7 +48,7 @@ async def import_files(call: Call, args: ImportArguments) -> Report:
         work.evicted_before = await database.read(retention.evicted)
     work.report.ticket = paused.put(work) if await work.step() else None
     if not work.report.ticket:
-        await retention.keep_under_cap(call.runtime)
+        await retention.settle_under_cap(call.runtime)
         if lost := await database.read(retention.evicted) - work.evicted_before:
             work.report.did_not_fit = lost
             work.report.warn(
