@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import resource
 import socket
 import sqlite3
@@ -12,14 +13,17 @@ from pathlib import Path
 import pytest
 from forestay.features.notes.git_head import ask_git
 
+from forestay.agents.hooks.exclusion import is_excluded
 from forestay.base import platform
 from forestay.base.errors import ForestayError
 from forestay.base.files import write_atomically
 from forestay.base.home import Home
+from forestay.base.roots import absolute_path
 from forestay.cli.diagnosis import diagnose
 from forestay.core.backups import copy_database
 from forestay.core.database import connect
 from forestay.core.schema import prepare_database
+from forestay.guards.paths import matches
 from forestay.install.port import is_free
 from forestay.server.listeners import open_listeners
 from tests.harness.daemons import free_port
@@ -114,3 +118,29 @@ def test_an_old_sqlite_is_named_and_the_database_is_not_called_damaged(home, mon
         prepare_database(home, 0, 1)
     failed = {finding.check for finding in diagnose(home) if finding.status == "failure"}
     assert failed == {"sqlite", "daemon"}
+
+
+def test_one_folder_has_one_spelling(macos, monkeypatch, tmp_path):
+    # Two folders stand in for the two spellings by which macOS would open one.
+    for name in ("Café", "CAFE\u0301", "linked"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(platform, "_O_EVTONLY", os.O_RDONLY)
+    monkeypatch.setattr(fcntl, "fcntl", lambda *_: os.fsencode(tmp_path / "Café") + bytes(9))
+    given = f"{tmp_path}/CAFE\u0301/New.txt"
+    assert absolute_path(given) == (f"{tmp_path}/Café/New.txt" if macos else given)
+    assert absolute_path(f"{tmp_path}/linked") == f"{tmp_path}/linked"
+
+
+def test_another_spelling_passes_neither_exclude_nor_a_guard_on_macos(macos):
+    assert is_excluded("/work/Acme/src", [Path("/work/acme")]) is macos
+    assert not is_excluded("/work/Acme2", [Path("/work/acme")])
+    assert matches("migrations/**", "Migrations/a.sql", False, re.search) is macos
+    assert matches("café/*", "cafe\u0301/menu", False, re.search) is macos
+
+
+def test_a_glob_covers_the_folder_that_its_link_leads_to(tmp_path):
+    private = tmp_path.resolve() / "[private]"
+    (private / "etc").mkdir(parents=True)
+    (tmp_path / "etc").symlink_to(private / "etc")
+    assert matches(f"{tmp_path}/etc/**", f"{private}/etc/hosts", False, re.search)
+    assert not matches(f"{tmp_path}/etc/**", f"{private}/var/log", False, re.search)

@@ -12,7 +12,9 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-_F_FULLFSYNC = 51
+_F_GETPATH, _F_FULLFSYNC = 50, 51
+_O_EVTONLY = 0x8000
+_LONGEST_PATH = 1024
 _LONGEST_SOCKET_PATH = 100  # macOS has room for 104 bytes, and Linux for 108.
 _OPEN_FILES = 4096
 _GIT_STUB = "/usr/bin/git"
@@ -21,6 +23,45 @@ _PROTECTED_FOLDERS = ("Desktop", "Documents", "Downloads", "Library/Mobile Docum
 
 def is_macos() -> bool:
     return sys.platform == "darwin"
+
+
+def real_path(path: str | Path) -> str:
+    """Resolve links, and spell the part that exists as the disk does.
+
+    macOS ignores letter case and Unicode form, and its `realpath` keeps the caller's spelling.
+    """
+    resolved = os.path.realpath(path)
+    if not is_macos():
+        return resolved
+    known = resolved
+    while known != "/" and (stored := _stored_spelling(known)) is None:
+        known = os.path.dirname(known)
+    return resolved if known == "/" else f"{stored}{resolved[len(known) :]}"
+
+
+def _stored_spelling(path: str) -> str | None:
+    import fcntl
+
+    try:
+        descriptor = os.open(path, _O_EVTONLY | os.O_NONBLOCK)
+        try:
+            answer = fcntl.fcntl(descriptor, _F_GETPATH, bytes(_LONGEST_PATH))
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError):
+        return None
+    stored = os.fsdecode(answer.partition(b"\0")[0])
+    # For a file with several hard links, the answer may be another of its names.
+    return stored if comparable(stored) == comparable(path) else None
+
+
+def comparable(path: str) -> str:
+    """Reduce a path or a glob to what the file system tells apart, whether it exists or not."""
+    if not is_macos():
+        return path
+    import unicodedata
+
+    return unicodedata.normalize("NFC", path).lower()
 
 
 def flush_to_drive(descriptor: int) -> None:

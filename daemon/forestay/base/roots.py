@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from forestay.base.errors import ForestayError
+from forestay.base.platform import real_path
 from forestay.base.text import shorten, well_formed
 
 
@@ -24,7 +25,7 @@ def absolute_path(named: str) -> str:
             "bad_project",
             f"{shorten(named, 200)!r} is not an absolute path. Give the project's full path.",
         )
-    return os.path.realpath(path)
+    return real_path(path)
 
 
 def project_folder(named: str) -> str:
@@ -83,14 +84,14 @@ def git_dir(root: Path) -> Path | None:
     if marker.is_dir():
         return marker
     pointer = _first_line(marker)
-    return (root / pointer[7:].strip()).resolve() if pointer.startswith("gitdir:") else None
+    return _resolved(root / pointer[7:].strip()) if pointer.startswith("gitdir:") else None
 
 
 def common_git_dir(root: Path) -> Path | None:
     """The git folder that all worktrees share: it holds the refs and `info/exclude`."""
     own = git_dir(root)
     shared = _first_line(own / "commondir") if own else ""
-    return (own / shared).resolve() if own and shared else own
+    return _resolved(own / shared) if own and shared else own
 
 
 def main_root(root: str) -> str:
@@ -109,7 +110,7 @@ def _shared_from(root: Path) -> str | None:
     """Follow a Jujutsu workspace or a Mercurial share to the working copy that holds its store."""
     for pointer, depth in ((root / ".jj/repo", 1), (root / ".hg/sharedpath", 0)):
         if store := _first_line(pointer):
-            return str((pointer.parent / store).resolve().parents[depth])
+            return str(_resolved(pointer.parent / store).parents[depth])
     return None
 
 
@@ -118,15 +119,19 @@ def _configured_worktree(common: Path) -> Path | None:
     for line in _lines(common / "config"):
         key, _, value = line.partition("=")
         if key.strip() == "worktree":
-            return (common / value.strip().strip('"')).resolve()
+            return _resolved(common / value.strip().strip('"'))
     return None
+
+
+def _resolved(path: Path) -> Path:
+    return Path(real_path(path))
 
 
 def _never_projects() -> tuple[str, str]:
     return "/", _resolved_once(os.path.expanduser("~"))
 
 
-_resolved_once = cache(os.path.realpath)
+_resolved_once = cache(real_path)
 
 
 def _first_line(path: Path) -> str:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from forestay.base.errors import ForestayError
 from forestay.base.files import read_text
 from forestay.base.home import Home
+from forestay.base.platform import real_path
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 _SECONDS = {"ms": 0.001, "s": 1, "m": MINUTE, "h": HOUR, "d": DAY}
@@ -141,7 +142,7 @@ def _folders(value: object) -> tuple[Path, ...]:
     folders = [os.path.expanduser(name) for name in names if name]
     if not all(map(os.path.isabs, folders)):
         raise ValueError("a list of folders that each start with / or ~")
-    return tuple(Path(os.path.realpath(folder)) for folder in folders)
+    return tuple(Path(real_path(folder)) for folder in folders)
 
 
 _PARSERS: dict[str, Callable[[object], object]] = {

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from forestay.base import roots
 from forestay.base.files import decode
+from forestay.base.platform import real_path
 from forestay.guards import commands, paths
 from forestay.guards.code import code_in, count_term
 from forestay.guards.dependencies import named_in
@@ -92,7 +93,7 @@ class Call:
         found: dict[str | None, None] = {}
         for place in self.in_time(dict.fromkeys(places)):
             with suppress(OSError, ValueError):
-                resolved = os.path.realpath(place[:_LONGEST_PATH])
+                resolved = real_path(place[:_LONGEST_PATH])
                 # Removing a worktree takes nothing out of its repository.
                 if roots.main_root(resolved) != resolved and place.endswith("/"):
                     resolved = os.path.dirname(resolved)

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from forestay.base import roots
+from forestay.base.platform import real_path
 from forestay.guards import commands, paths
 from forestay.guards.call import Call, Edit
 from forestay.guards.code import count_term
@@ -169,7 +170,7 @@ class _Check:
 
     def _decides_on(self, run: Invocation) -> bool:
         """Tell whether a command works in this checkout. One outside any is its session's."""
-        root = roots.repository_of(os.path.realpath(run.folder))
+        root = roots.repository_of(real_path(run.folder))
         is_claimed = any(book.root == root for book in self._books)
         return root == self._book.root if is_claimed else self._is_own
 

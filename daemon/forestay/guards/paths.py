@@ -12,6 +12,7 @@ from itertools import islice
 
 from forestay.base import roots
 from forestay.base.files import decode
+from forestay.base.platform import comparable, real_path
 from forestay.guards.patterns import Matcher, glob_expression
 from forestay.shell.commands import Invocation, expand_home, option_values
 from forestay.shell.files import FileChange, writes
@@ -59,14 +60,27 @@ def names_of(path: str, root: str) -> list[str]:
         return []
     spellings = [os.path.normpath(path)]
     with suppress(OSError, ValueError):
-        spellings.append(os.path.realpath(path))
+        spellings.append(real_path(path))
     slash = "/" if path.endswith("/") else ""
     return list(dict.fromkeys(_relative(each, root) + slash for each in spellings))
 
 
 def matches(glob: str, name: str, deleted: bool, matcher: Matcher) -> bool:
     """Tell whether a glob covers a name. Only one that starts with `/` or `~` leaves the root."""
-    glob = expand_home(glob.strip())
+    spellings = _spellings_of(expand_home(glob.strip()))
+    return any(_covers(comparable(each), comparable(name), deleted, matcher) for each in spellings)
+
+
+def _spellings_of(glob: str) -> list[str]:
+    """Spell an absolute glob with its links resolved too. On macOS, `/etc` is `/private/etc`."""
+    if fixed := re.match(r"(?:/[^/*?\[{\\]+)+(?=/|$)", glob):
+        with suppress(OSError, ValueError):
+            if (resolved := real_path(fixed[0])) != fixed[0]:
+                return [glob, re.sub(r"[*?\[{\\]", r"\\\g<0>", resolved) + glob[fixed.end() :]]
+    return [glob]
+
+
+def _covers(glob: str, name: str, deleted: bool, matcher: Matcher) -> bool:
     is_anchored = os.path.isabs(glob)
     if os.path.isabs(name) and not is_anchored:
         return False
@@ -141,5 +155,5 @@ def _resolved_parent(path: str) -> str:
     """Resolve all but the last part, since removing a link leaves its target alone."""
     parent, name = os.path.split(os.path.normpath(path))
     with suppress(OSError, ValueError):
-        return os.path.join(os.path.realpath(parent), name)
+        return os.path.join(real_path(parent), name)
     return path

@@ -12,6 +12,7 @@ from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.files import write_atomically
 from forestay.base.home import Home
+from forestay.base.platform import real_path
 from forestay.guards.check import Rulebook
 from forestay.guards.model import Boundary, Source
 from forestay.guards.rule_files import IN_REPOSITORY, read_rules
@@ -38,7 +39,7 @@ class SavedRules:
 
     def root_for(self, folder: str) -> str:
         """Find a folder's checkout as the daemon would, without the database."""
-        folder = os.path.realpath(folder)
+        folder = real_path(folder)
         for candidate in roots.upwards(folder):
             if roots.holds_repository(candidate) or self._file(candidate).exists():
                 return candidate

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from forestay.agents.events import AgentSession, digest
 from forestay.base.home import Home
+from forestay.base.platform import comparable
 
 
 def is_excluded(folder: str, excluded: Sequence[Path]) -> bool:
     if not excluded or not os.path.isabs(folder):
         return False
-    resolved = Path(os.path.realpath(folder))
-    return any(resolved.is_relative_to(each) for each in excluded)
+    resolved = Path(comparable(os.path.realpath(folder)))
+    return any(resolved.is_relative_to(comparable(str(each))) for each in excluded)
 
 
 def exclude_transcript(home: Home, session: AgentSession) -> None:

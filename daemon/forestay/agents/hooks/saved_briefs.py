@@ -11,6 +11,7 @@ from forestay.agents.events import AgentSession, digest
 from forestay.base import roots
 from forestay.base.files import write_atomically
 from forestay.base.home import Home
+from forestay.base.platform import real_path
 
 
 class SavedBrief(NamedTuple):
@@ -61,7 +62,7 @@ class SavedBriefs:
         """The same walk that finds a project's root, without the database."""
         if not os.path.isabs(folder):
             return
-        folder = os.path.realpath(folder)
+        folder = real_path(folder)
         for candidate in roots.upwards(folder):
             brief = self._read(Path(candidate))
             if roots.holds_repository(candidate):

@@ -14,6 +14,7 @@ from forestay.agents.tools import ToolCall
 from forestay.base import roots
 from forestay.base.errors import ForestayError
 from forestay.base.home import Home
+from forestay.base.platform import real_path
 from forestay.base.redaction import redact
 from forestay.guards.model import Boundary, Hit
 from forestay.shell.files import FileChange
@@ -96,7 +97,7 @@ def _mark(session: AgentSession) -> str:
 
 def _scrubbed(hook: Hook) -> Hook:
     events = tuple(filter(None, map(storable, hook.events)))
-    root = roots.repository_of(os.path.realpath(hook.folder)) if hook.folder else None
+    root = roots.repository_of(real_path(hook.folder)) if hook.folder else None
     checkout = (root, roots.main_root(root)) if root else ()
     return replace(hook, events=events, call=None, summary=redact(hook.summary), checkout=checkout)
 

@@ -11,6 +11,7 @@ from forestay.agents.hooks.exclusion import is_excluded
 from forestay.agents.hooks.model import Hook
 from forestay.base import roots
 from forestay.base.errors import ForestayError
+from forestay.base.platform import real_path
 from forestay.base.settings import load_settings
 from forestay.core.runtime import Runtime
 from forestay.core.scope import Caller, Checkout, Scope
@@ -91,9 +92,9 @@ def _checkout_of_gone(scope: Scope, hook: Hook) -> Checkout | None:
         return None
     if hook.checkout and os.path.isdir(hook.checkout[1]):
         return checkout_at(scope, *hook.checkout)
-    if known := projects.checkout_around(scope.tx, os.path.realpath(hook.folder)):
+    if known := projects.checkout_around(scope.tx, real_path(hook.folder)):
         return known
-    root = roots.repository_of(os.path.realpath(hook.folder))
+    root = roots.repository_of(real_path(hook.folder))
     return checkout_at(scope, root) if root else None
 
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from forestay.base.errors import ForestayError
 from forestay.base.files import Encoding, write_atomically
 from forestay.base.limits import FIELD_BYTES
+from forestay.base.platform import real_path
 from forestay.base.redaction import redact
 from forestay.base.text import byte_length
 from forestay.core.models import Arguments
@@ -87,7 +88,7 @@ def write(scope: Scope, rule: Rule, *, retire: bool = False) -> None:
     import tomlkit  # Most daemons never write a rule, and need not hold this in memory.
 
     path = paths(scope)[rule.source]
-    target = Path(os.path.realpath(path))
+    target = Path(real_path(path))
     if rule.source == "repository" and not target.is_relative_to(scope.checkout.root):
         raise ForestayError("conflict", f"{path} is a link to a file outside the repository.")
     if problem := load(path, rule.source).problem:
