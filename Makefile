@@ -36,7 +36,7 @@ stress: .venv/installed-dev  ## Run the durability tests at full size
 	FORESTAY_STRESS=full $(BIN)/pytest -q tests/stress
 
 bench: .venv/installed-dev  ## Measure speed against an empty MCP server
-	status=0; for part in daemon search pruning hook dashboard; do \
+	status=0; for part in daemon search pruning growth hook dashboard; do \
 		$(BIN)/python -m tests.benchmarks.$$part || status=1; \
 	done; exit $$status
 

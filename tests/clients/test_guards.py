@@ -57,3 +57,32 @@ def test_a_warning_reaches_the_model_once(lab, client):
 
     assert forbidden.exists()
     assert [turn.text.count("Forestay warning") for turn in run.turns] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_rule_holds_with_the_daemon_stopped(lab, client):
+    lab.setup(client)
+    forbidden = forbid(lab, "error")
+    steps = [Shell("touch generated/client.py", before=lab.stop_daemon), Say("Done.")]
+
+    run = lab.run(client, "Retry failed calls", steps, cwd=lab.project)
+
+    assert not forbidden.exists()
+    assert RULE in run.result(0)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_ask_and_requires_hold_a_call_back(lab, client):
+    lab.setup(client)
+    lab.forestay("rules", "add", "Ask first", "--severity", "ask", "--command", "^touch asked")
+    requires = ["--before", "^touch released", "--passed", "^sh check"]
+    lab.forestay("rules", "add", "Check first", "--severity", "error", *requires)
+    (lab.project / "check").write_text("true")
+    lines = ["touch asked", "touch released-early", "sh check", "touch released"]
+
+    run = lab.run(client, "Release", [*map(Shell, lines), Say("Done.")], cwd=lab.project)
+
+    # With nobody to ask, a headless client refuses.
+    assert "Ask first" in run.result(0)
+    assert "Check first" in run.result(1)
+    assert [path.name for path in lab.project.glob("[ar]*")] == ["released"]

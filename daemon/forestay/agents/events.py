@@ -52,6 +52,10 @@ class Event:
     origin: Origin = ""
     alias: str = ""
     """The key under which an earlier reading may have stored this same event."""
+    forked_from: str = ""
+    """The client's id for the session that this one was forked from, if it says."""
+    head: tuple[str, str] = ("", "")
+    """The branch and the commit, as far as a transcript records them."""
     is_redacted: bool = False
     undone: bool = False
     """It stores nothing, but takes back the prompt whose key is `alias`, or else that of `turn`."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple
 
 from forestay.agents.events import Origin
+from forestay.agents.resuming import resumed_session
 from forestay.agents.tools import ToolCall, decoded, plain_text
 from forestay.agents.transcripts.fields import mapping
 from forestay.base.redaction import without_spans
@@ -59,7 +60,7 @@ class Notices:
         command, _, arguments = text.partition(" ")
         if command.startswith("/") and command[1:] in self.commands:
             return Turn("notice", text if arguments else "")
-        if _group(self.openings, text) is None:
+        if _group(self.openings, text) is None and not resumed_session(text):
             return Turn("prompt", text)
         return Turn("notice", text, "" if _group(self.plans, text) is None else "plan")
 

@@ -16,6 +16,7 @@ EVERYDAY_TOOLS = (
     "context_mark",
     "context_prune",
     "context_restore",
+    "context_resume",
     "context_search",
     "context_session_id",
     "context_status",

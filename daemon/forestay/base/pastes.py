@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import groupby, pairwise
 
-_FENCED = re.compile(r"(?ms)^[ \t]*+(```+|~~~+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1[ \t]*+$|\Z)")
+_FENCED = re.compile(r"(?ms)^[ \t]*+(`{3,}+|~{3,}+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1[ \t]*+$|\Z)")
 _LIST_ITEM = re.compile(r"\s*+(?:[-*•]|\d{1,2}[.)])\s")
 _MACHINE_LINE = re.compile(
     r"""(?x) \W{0,3}\d{2,4}[-:/]\d\d | \s*+(?:at\ \S++\ \(|File\ "|Traceback\ |[$#>]\ |@@|[-+]{3})

@@ -25,6 +25,7 @@ class Settings(NamedTuple):
     retention: float = 30 * DAY
     purge_every: float = 24 * HOUR
     noise_percent: int = 40
+    live_prune: bool = True
     brief_tokens: int = 2000
     context_file: bool = True
     exclude: tuple[Path, ...] = ()
@@ -151,6 +152,7 @@ _PARSERS: dict[str, Callable[[object], object]] = {
     "retention": parse_duration,
     "purge_every": _interval,
     "noise_percent": _whole(0, 100),
+    "live_prune": _switch,
     "brief_tokens": _whole(100, 100_000),
     "context_file": _switch,
     "exclude": _folders,

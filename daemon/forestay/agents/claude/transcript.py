@@ -65,6 +65,7 @@ class ClaudeReader(Reader):
         state.agent = agent
         state.session = string(record.get("sessionId")) or state.session or digest(name)
         state.folder = state.folder or string(record.get("cwd"))
+        state.branch = string(record.get("gitBranch")) or state.branch
         self._time = timestamp(record.get("timestamp"))
         if kind == "attachment":
             self._attachment(name, mapping(record.get("attachment")))

@@ -66,6 +66,9 @@ class CodexReader(Reader):
             state.session = (string(meta.get("session_id")) or parent) if parent else thread
             state.agent = thread if parent else ""
             state.folder = string(meta.get("cwd"))
+            state.forked_from = "" if parent else string(meta.get("forked_from_id"))
+            git = mapping(meta.get("git"))
+            state.branch, state.commit = string(git.get("branch")), string(git.get("commit_hash"))
             start = meta.get("subagent_history_start_ordinal")
             state.start = start if isinstance(start, int) else 0
         if not state.chain or state.chain == (state.agent or state.session):

@@ -4,6 +4,8 @@
 // the shape that Claude Code uses. The calls are synchronous: that keeps them in order, and lets
 // the last ones finish while OpenCode exits.
 import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { request } from "node:http";
 
 const LAUNCHER = "@LAUNCHER@";
 const TIMEOUT_MS = 5000;
@@ -42,6 +44,8 @@ export const ForestayHooks = async ({ directory }) => {
   function sessionOf(id) {
     if (!sessions.has(id)) {
       const session = { id, notes: new Map(), calls: new Map(), undone: [], summary: null };
+      const agent_id = parents.has(id) ? id : "";
+      session.window = new LiveWindow({ client: "opencode", session_id: topmost(id), agent_id });
       sessions.set(id, session);
       const start = parents.has(id) ? "SubagentStart" : "SessionStart";
       session.brief = send(session, start, { source: "startup" }).additionalContext;
@@ -55,6 +59,7 @@ export const ForestayHooks = async ({ directory }) => {
     session.summary = null;
     const brief = send(session, "SessionStart", { source: "compact" }).additionalContext;
     session.brief = brief ?? session.brief;
+    session.compacted = true;
   }
 
   // A tool that throws never reaches "tool.execute.after".
@@ -68,6 +73,7 @@ export const ForestayHooks = async ({ directory }) => {
   return {
     dispose: async () => {
       for (const session of sessions.values()) {
+        await session.window.report();
         if (!parents.has(session.id)) send(session, "SessionEnd");
       }
     },
@@ -85,6 +91,7 @@ export const ForestayHooks = async ({ directory }) => {
       } else if (type === "session.idle" && session) {
         session.summary = null; // A compaction that has not finished by now has failed.
         send(session, parents.has(session.id) ? "SubagentStop" : "Stop");
+        await session.window.report();
       }
     },
 
@@ -107,8 +114,8 @@ export const ForestayHooks = async ({ directory }) => {
     "experimental.session.compacting": async ({ sessionID }, { context }) => {
       const session = sessionOf(sessionID);
       session.summary = "";
-      const request = send(session, "PreCompact").additionalContext;
-      if (request) context.push(request);
+      const wanted = send(session, "PreCompact").additionalContext;
+      if (wanted) context.push(wanted);
     },
 
     // Runs before each request, so it cannot lose a race with the "session.compacted" event.
@@ -116,12 +123,14 @@ export const ForestayHooks = async ({ directory }) => {
       const session = sessions.get(messages[0]?.info.sessionID);
       if (!session) return;
       if (session.summary) finishCompaction(session);
+      await session.window.recall(session);
       for (const { info, parts } of messages) {
         const text = session.notes.get(info.id);
         if (text && !parts.some((part) => part.text === text)) {
           parts.push({ type: "text", text, synthetic: true });
         }
       }
+      await session.window.cut(session, messages);
     },
 
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {

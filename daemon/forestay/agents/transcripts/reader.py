@@ -32,6 +32,9 @@ class State:
     """Digests of recent messages that the client is about to write a second time, spaced."""
     prompts: str = ""
     """The latest prompts that stand, each as `KEY:PARENT`, spaced. An undo goes back to one."""
+    forked_from: str = ""
+    branch: str = ""
+    commit: str = ""
     unattended: bool = False
     """Whether the editor started this run for itself, so that nobody typed its prompts."""
 
@@ -84,6 +87,7 @@ class Reader(ABC):
         """Add an event. `name` is the same in every copy of the record, and no other's."""
         state = self.state
         session = AgentSession(self.editor.name, state.session, state.agent)
+        more |= {"forked_from": state.forked_from, "head": (state.branch, state.commit)}
         what = (kind, text, self._time, state.turn, call_id, call, failed)
         self.events.append(Event(session, "transcript", self._key(kind, name), *what, **more))
 

@@ -73,6 +73,8 @@ def _project(status: dict[str, Any]) -> Iterator[Line]:
     if summary["current_milestone"]:
         plan += f", now at: {_quote(summary['current_milestone'])}"
     yield "Plan", plan
+    if saved := status.get("tokens_saved"):
+        yield "Saved", f"{plural(saved, 'token')} left out of requests to the model"
     yield "CONTEXT.md", "stale" if summary["stale"] else summary["context_file_state"]
 
 

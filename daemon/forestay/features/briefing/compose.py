@@ -61,22 +61,32 @@ class Brief:
 
 
 def compose(
-    scope: Scope, session: Session | None, *, lead: Sequence[str] = (), most: float = INJECTED_BYTES
+    scope: Scope,
+    session: Session | None,
+    *,
+    lead: Sequence[str] = (),
+    most: float = INJECTED_BYTES,
+    for_handover: bool = False,
 ) -> Brief:
     """Compose the brief for `session`, or for anyone. `lead` comes first.
 
     A rule or a constraint that it quotes, as `Label: text`, is not repeated below.
+    A brief `for_handover` leaves out what the conversation after it says at length.
     """
     in_use = sessions_in_use(scope)
     subject = session or next(iter(in_use), None)
     others = [other for other in in_use if subject and other.id != subject.id]
-    last = _session_to_recall(scope, subject, others)
+    if for_handover:
+        others = []
+    last = None if for_handover else _session_to_recall(scope, subject, others)
     budget = int(min(scope.settings.brief_tokens * BYTES_PER_TOKEN - 1, most))
 
     recorded = PlanSections(scope, session and session.public_id, subject, last)
     work = read_work(scope, subject, others) if subject else Work()
     folder = working_folder((path for m in work.recent for path in m.paths), scope.checkout.root)
     said, state = ConversationSections(work, budget * 3 // 4), WorkSections(work, folder)
+    if for_handover:
+        said.earlier.entries = said.reports.entries = []
     history, alerts = History(scope, last), store.alerts(scope.tx)
     opening = Section(
         "opening",
@@ -84,6 +94,8 @@ def compose(
         [Entry(text, bare=True) for text in (*lead, *alerts, *recorded.rule_problems)],
     )
     whose = Section("whose", "", [work_sections.whose(subject)] if subject and not session else [])
+    if work.resumed_from:
+        whose.entries = [*whose.entries, work_sections.resumed(work.resumed_from)]
     peers, names = _peers(scope, subject, others), Section("names", "Exact names in use", [])
 
     before = [opening, recorded.goal, recorded.constraints, recorded.rules, recorded.milestones]
@@ -94,13 +106,13 @@ def compose(
     if lead:
         _drop_repeats(opening.render(), [recorded.constraints, recorded.rules])
     _fit_rules(page, recorded)
-    page.fit(whose, 300)
+    page.fit(whose, 400)
     _fit_the_users_words(page, recorded, said, state)
     page.fit(peers, 240, 0.1)
     history.fit(page)
     _fit_the_rest(page, recorded, said, state)
     _fit_generously(page, [*before[1:], state.pins, *after], reserved=min(work.size, budget // 3))
-    if any(message.kind == "result" for message in work.recent):
+    if work.size and not for_handover:
         room = min(page.room - len(names.heading) - 8, _MOST_NAMES_BYTES)
         listed = names_in_use(work.recent, folder, page.render(), room)
         names.entries = [Entry(listed, bare=True)] if listed else []

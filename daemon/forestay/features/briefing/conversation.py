@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from sqlite3 import Connection
 
 from forestay.base.text import byte_length
 from forestay.features.context.model import Kind, Message, Session
-from forestay.features.context.store import messages
+from forestay.features.context.store import messages, sessions
 
 _LATEST_PROMPTS, _FIRST_PROMPTS = 300, 10
 _PROMPT_CHARS = 16_000
@@ -43,7 +44,9 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
     """Read a session together with those that it continues, which come first in `lineage`."""
     said, unread = [], 0
     for session in lineage:
-        latest = messages.newest(tx, session.id, _LATEST_PROMPTS, kind="prompt", clip=_PROMPT_CHARS)
+        latest = messages.newest(
+            tx, session.id, _LATEST_PROMPTS, kind="prompt", before=session.end, clip=_PROMPT_CHARS
+        )
         if len(latest) == _LATEST_PROMPTS:
             first = messages.first_prompts(tx, session.id, _FIRST_PROMPTS, _PROMPT_CHARS)
             latest += [each for each in reversed(first) if each not in latest]
@@ -56,7 +59,9 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
     plans = (
         plan
         for session in reversed(lineage)
-        for plan in messages.newest(tx, session.id, 1, kind="notice", action="plan")
+        for plan in messages.newest(
+            tx, session.id, 1, kind="notice", action="plan", before=session.end
+        )
     )
     return Conversation(
         in_hand,
@@ -70,10 +75,12 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
 
 def request_in_hand(tx: Connection, session: Session) -> list[Message]:
     """Return the latest request, with what it answers."""
-    latest = messages.newest(
-        tx, session.id, 3 * _MOST_BARE_REPLIES, kind="prompt", clip=_PROMPT_CHARS
+    newest = partial(
+        messages.newest, limit=3 * _MOST_BARE_REPLIES, kind="prompt", clip=_PROMPT_CHARS
     )
-    return _in_hand(tx, [m for m in reversed(latest) if m.action != "choice" and not m.is_cut])
+    lineage = sessions.lineage(tx, session)[-2:]
+    latest = [m for each in lineage for m in reversed(newest(tx, each.id, before=each.end))]
+    return _in_hand(tx, [m for m in latest if m.action != "choice" and not m.is_cut])
 
 
 def _in_hand(tx: Connection, prompts: Sequence[Message]) -> list[Message]:

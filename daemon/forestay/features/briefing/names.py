@@ -15,6 +15,7 @@ from forestay.features.context.trimming import live_text
 # What the agent wrote itself says more about its next steps than what it was shown.
 _WEIGHTS = {"answer": 1.0, "call": 1.0, "result": 0.25, "notice": 0.25}
 _TOLD = 0.6
+_BY_ITSELF = rules.STRUCTURAL | {rules.LIVE_WINDOW}
 _HALF_WEIGHT_AGE = 80
 _READ_BYTES = 300_000
 _LEAST_WORTH = 0.05
@@ -22,14 +23,16 @@ _LEAST_WORTH = 0.05
 _NOT_A_NAME = re.compile(r"___|[^_]_$|^\.*/")
 
 
-def names_in_use(recent: Sequence[Message], folder: str, shown: str, room: int) -> str:
+def names_in_use(
+    recent: Sequence[Message], folder: str, shown: str, room: int, most_read: int = _READ_BYTES
+) -> str:
     """List the likeliest names that `shown` lacks, in `room` bytes. `recent` is newest first."""
-    finder, unread = NameFinder(), _READ_BYTES
+    finder, unread = NameFinder(), most_read
     worth: dict[str, float] = defaultdict(float)
     for age, message in enumerate(recent):
         if message.status in ("dead", "candidate") and message.rule not in rules.STRUCTURAL:
             continue
-        text = message.content if message.cut_rule in rules.STRUCTURAL else live_text(message)
+        text = message.content if message.cut_rule in _BY_ITSELF else live_text(message)
         weight = _WEIGHTS.get(message.kind, _TOLD) * _HALF_WEIGHT_AGE / (_HALF_WEIGHT_AGE + age)
         for name in finder.names(text.replace(f"{folder}/", "")):
             worth[name] += weight

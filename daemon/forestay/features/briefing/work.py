@@ -45,6 +45,7 @@ class Work:
     unread_checkpoints: int = 0
     subagents: Sequence[Peer] = ()
     is_subagent: bool = False
+    resumed_from: Session | None = None
     digest: Digest = field(default_factory=lambda: digest([]))
 
     @property
@@ -66,7 +67,7 @@ def sessions_in_use(scope: Scope) -> list[Session]:
     """
     latest = sessions.latest(scope.tx, scope.checkout.id, 5 * _SESSIONS)
     used = [session for session in latest if session.messages]
-    return sorted(used, key=lambda session: not _is_attended(scope, session))[:_SESSIONS]
+    return sorted(used, key=lambda session: not is_attended(scope, session))[:_SESSIONS]
 
 
 def last_substantial(scope: Scope, before: Session | None = None) -> Session | None:
@@ -80,13 +81,13 @@ def is_substantial(scope: Scope, session: Session) -> bool:
     """Tell a piece of work from a passing question: it changed files, or went on for a while."""
     if session.continues_id or session.prompts > 2:
         return True
-    if not _is_attended(scope, session):
+    if not is_attended(scope, session):
         return False
     calls = messages.newest(scope.tx, session.id, _RECENT, kind="call", clip=0)
     return bool(calls) and (session.prompts > 1 or bool(digest(calls).files_changed))
 
 
-def _is_attended(scope: Scope, session: Session) -> bool:
+def is_attended(scope: Scope, session: Session) -> bool:
     """Tell whether a person spoke in it. One that `context_add` feeds may lack their words."""
     if session.prompts or session.continues_id or session.client_id is None:
         return True
@@ -98,8 +99,8 @@ def _is_attended(scope: Scope, session: Session) -> bool:
 
 def read_work(scope: Scope, session: Session, others: Iterable[Session]) -> Work:
     lineage = sessions.lineage(scope.tx, session)
-    recent = _latest(scope, lineage, _RECENT)
-    marked = partial(_latest, scope, lineage, _MARKED)
+    recent = latest_messages(scope, lineage, _RECENT)
+    marked = partial(latest_messages, scope, lineage, _MARKED)
     others = {each.id: each for each in (*lineage[:-1], *others)}.values()
     # A pin is meant to last, so those of the sessions before this one count too.
     pins = [pin for source in (session, *others) for pin in _pins(scope, source)]
@@ -110,12 +111,13 @@ def read_work(scope: Scope, session: Session, others: Iterable[Session]) -> Work
     return Work(
         recent=recent,
         conversation=read_conversation(scope.tx, lineage),
-        answers=_latest(scope, lineage, _ANSWERS, kind="answer"),
+        answers=latest_messages(scope, lineage, _ANSWERS, kind="answer"),
         pins=pins,
         unverified=[m for m in marked(rule=rules.UNVERIFIED) if not m.is_cut],
         dropped=_newest_first(dropped),
         checkpoints=messages.checkpoints(scope.tx, session.id, _CHECKPOINTS),
         unread_checkpoints=max(session.checkpoints - _CHECKPOINTS, 0),
+        resumed_from=lineage[-2] if len(lineage) > 1 and not session.forked_at else None,
         is_subagent=session.parent_id is not None,
         subagents=[Peer(agent, _assignment(scope, agent)) for agent in running],
         digest=digest(recent + _older_actions(scope, recent)),
@@ -132,11 +134,15 @@ def _assignment(scope: Scope, subagent: Session) -> str:
     return "".join(each.content for each in first if not each.is_cut)
 
 
-def _latest(scope: Scope, lineage: list[Session], limit: int, **filters: Any) -> list[Message]:
+def latest_messages(
+    scope: Scope, lineage: list[Session], limit: int, **filters: Any
+) -> list[Message]:
     """List the newest messages of a session, and then of those that it continues."""
     found: list[Message] = []
+    filters.setdefault("clip", _LONGEST)
     for session in reversed(lineage):
-        found += messages.newest(scope.tx, session.id, limit - len(found), clip=_LONGEST, **filters)
+        more = limit - len(found)
+        found += messages.newest(scope.tx, session.id, more, before=session.end, **filters)
     return found
 
 

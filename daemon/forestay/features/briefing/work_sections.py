@@ -14,6 +14,11 @@ from forestay.features.briefing.work import Peer, Work
 from forestay.features.context import rules
 from forestay.features.context.model import Message, Session
 
+WAIT_FOR_THE_USER = (
+    "Do not start on an old request by yourself if it was finished, or asked you to wait: say "
+    "where the work stands, and let the user decide."
+)
+
 
 class WorkSections:
     def __init__(self, work: Work, folder: str) -> None:
@@ -84,6 +89,14 @@ def whose(session: Session) -> Entry:
     return Entry(
         f"The work below is that of {name(session)}, the latest here. "
         "If you are another agent, its request is not yours.",
+        bare=True,
+    )
+
+
+def resumed(earlier: Session) -> Entry:
+    return Entry(
+        f"This session continues {name(earlier)}, whose requests and orders are below with its "
+        f"own. {WAIT_FOR_THE_USER}",
         bare=True,
     )
 

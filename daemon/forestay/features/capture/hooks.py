@@ -24,7 +24,14 @@ from forestay.base.redaction import redact
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import NOWHERE, Checkout, Scope
 from forestay.features.briefing import context_file
-from forestay.features.capture import compactions, health, injections, session_end, tool_checks
+from forestay.features.capture import (
+    compactions,
+    health,
+    injections,
+    resuming,
+    session_end,
+    tool_checks,
+)
 from forestay.features.capture.background import Background, Work
 from forestay.features.capture.brief_copies import BriefCopies
 from forestay.features.capture.echoes import Echoes
@@ -47,6 +54,7 @@ from forestay.features.capture.transcripts import (
 from forestay.features.context.store import messages, sessions
 from forestay.features.notes.store import drop_automatic_handoff
 from forestay.features.plan.store import plans
+from forestay.features.projects.git_head import read_head
 from forestay.guards.messages import describe_hits
 from forestay.guards.model import Hit, Outcome
 
@@ -276,6 +284,12 @@ def _answer(current: HookSession, incoming: IncomingHook, claimed: list[str], at
     hook, is_live = incoming.hook, incoming.spooled_at is None
     if hook.moment in ("prompt", "before_tool", "after_tool", "stop"):
         compactions.note_work(current)
+    if hook.moment == "prompt":
+        resuming.follow_opening_prompt(current, hook)
+    if hook.moment in ("start", "prompt", "stop", "end") and is_live:
+        sessions.set_head(
+            current.scope.tx, current.state.session_id, *read_head(current.scope.checkout.root)
+        )
     # Before recording, so that a first prompt is not told about itself.
     added = injections.add_typed_rule(current, hook) if hook.moment == "prompt" else ""
     told = injections.at_prompt(current, hook, added) if hook.moment == "prompt" and is_live else ""

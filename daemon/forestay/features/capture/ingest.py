@@ -10,7 +10,8 @@ from forestay.agents.tools import ToolCall
 from forestay.core.scope import Scope
 from forestay.features.capture.store import ingestion
 from forestay.features.context import recording, sessions
-from forestay.features.context.model import NewMessage, Session
+from forestay.features.context.continuing import go_on_from
+from forestay.features.context.model import Message, NewMessage, Session
 from forestay.features.context.store import messages as message_store
 from forestay.features.context.store import sessions as session_store
 
@@ -40,7 +41,14 @@ def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
                 _undo(scope, session, event)
             continue
         messages = [_message(event, _source_key(scope, event, ingested)) for event in run]
-        ingested.added += len(recording.record(scope, session, messages, redacted=True).added)
+        recorded = recording.record(scope, session, messages, redacted=True)
+        _note_fork(scope, session, run[0], recorded.shared)
+        # A hook has read both from the checkout itself.
+        if any(head := run[-1].head) and recorded.added and not session.commit_id:
+            session_store.set_head(
+                scope.tx, session.id, head[0][:200] or None, head[1][:64] or None
+            )
+        ingested.added += len(recorded.added)
         ingested.sessions.append(session)
     return ingested
 
@@ -58,6 +66,22 @@ def session_of(
     if not (known or running):
         session_store.set_ended(scope.tx, subagent.id, at)
     return subagent
+
+
+def _note_fork(scope: Scope, session: Session, first: Event, shared: Message | None) -> None:
+    """Link a fork to its original, which it either names or shares messages with."""
+    tx = scope.tx
+    if session.continues_id and session.forked_at is None:
+        return  # The user has said which session it continues.
+    if shared:
+        original = session_store.get(tx, shared.session_id)
+        is_further = not session.forked_at or shared.position > session.forked_at
+        if is_further and original.client == session.client:
+            go_on_from(scope, session, original, shared.position)
+    elif first.forked_from and not session.continues_id:
+        named = session_store.find_captured(tx, scope.project_id, session.client, first.forked_from)
+        if named:
+            go_on_from(scope, session, named, int((first.time or scope.now) * 1_000_000))
 
 
 def _undo(scope: Scope, session: Session, event: Event) -> None:

@@ -9,7 +9,7 @@ from forestay.core.models import Result
 from forestay.core.scope import Scope
 from forestay.features.capture.erasure import unquote_message
 from forestay.features.capture.quotations import Quotations
-from forestay.features.capture.store import briefs, hits, ingestion
+from forestay.features.capture.store import briefs, hits, ingestion, windows
 from forestay.features.capture.store import sessions as hooked_sessions
 from forestay.features.context.model import Message
 from forestay.features.context.store import sessions
@@ -88,4 +88,15 @@ INJECTED_BRIEF = StoredKind(
     ("injected_briefs",),
     unquote=_withhold_in_briefs,
     unquote_purged=_drop_later_briefs,
+)
+
+
+def _unquote_in_windows(scope: Scope, erased: object) -> None:
+    windows.drop_texts(scope.tx, scope.project_id)
+    if isinstance(erased, Message) and erased.kind == "call":
+        windows.forget_call(scope.tx, erased)
+
+
+LIVE_WINDOW = StoredKind(
+    "live window", ("window_notes", "window_texts", "window_savings"), unquote=_unquote_in_windows
 )

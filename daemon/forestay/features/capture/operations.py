@@ -16,12 +16,24 @@ from forestay.core.operation import Effect, job, operation
 from forestay.core.runtime import Call, Runtime
 from forestay.core.scope import Checkout, Scope
 from forestay.features.capture import health
-from forestay.features.capture.store import briefs, deliveries, hits, ingestion, losses, receipts
+from forestay.features.capture.live_window import live_window
+from forestay.features.capture.resuming import context_resume, get_handover
+from forestay.features.capture.store import (
+    briefs,
+    deliveries,
+    hits,
+    ingestion,
+    losses,
+    receipts,
+    windows,
+)
 from forestay.features.capture.store import health as health_store
 from forestay.features.plan import rule_files
 from forestay.features.plan.model import Rule
 from forestay.features.plan.store import boundaries
 from forestay.features.projects import store as projects
+
+__all__ = ["context_resume", "get_handover", "live_window"]
 
 
 class ClientHealth(Result):
@@ -82,6 +94,8 @@ class CaptureStatus(CaptureHealth):
     receipts: list[CompactionReceipt]
     hits: list[GuardHit]
     waived: list[Rule]
+    tokens_saved: int
+    """Tokens that were left out of this project's requests to a model, summed over them all."""
 
 
 @operation(Effect.READ, tool=False, needs_project=False)
@@ -102,6 +116,7 @@ async def capture_status(call: Call, args: StatusArguments) -> CaptureStatus:
         tx, project = scope.tx, scope.project_id
         return CaptureStatus(
             **dict(_health(scope, [scope.checkout])),
+            tokens_saved=windows.tokens_saved(tx, project),
             waived=[rule for rule in boundaries.rules(scope) if rule.waived_until],
             receipts=[_receipt(each) for each in receipts.page(tx, project, limit=args.limit)],
             hits=[_hit(each) for each in hits.page(tx, project, limit=args.limit)],
@@ -117,6 +132,7 @@ async def trim_capture_records(runtime: Runtime) -> None:
         receipts.trim(scope.tx, expired)
         briefs.trim(scope.tx, scope.now - scope.settings.retention)
         hits.trim(scope.tx, expired)
+        windows.trim_texts(scope.tx, scope.now - DAY)  # No provider keeps a cache for longer.
         losses.trim(scope.tx, scope.now - 30 * DAY)
         ingestion.trim(scope.tx, expired)
         if not Spool(runtime.home).waiting():  # Or it could still repeat one of them.

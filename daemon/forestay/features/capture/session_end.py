@@ -46,7 +46,7 @@ async def close_finished(
 def _finished(checkout_id: int | None, scope: Scope) -> list[tuple[SessionState, Checkout]]:
     found = []
     for state in hooked_sessions.running(scope.tx, checkout_id):
-        if _is_over(scope, state) and (
+        if is_over(scope, state) and (
             checkout := projects.checkout_by_id(scope.tx, state.checkout_id)
         ):
             found.append((state, checkout))
@@ -60,7 +60,7 @@ async def _close(call: Call, state: SessionState, checkout: Checkout) -> None:
     await call.runtime.shared(BriefCopies).save_project(checkout.project_id)
 
 
-def _is_over(scope: Scope, state: SessionState) -> bool:
+def is_over(scope: Scope, state: SessionState) -> bool:
     """Tell whether a session has gone silent, or its editor has died."""
     is_silent = scope.now - state.seen_at > scope.settings.claim_timeout
     return is_silent or processes.has_died(state.process)
@@ -68,7 +68,7 @@ def _is_over(scope: Scope, state: SessionState) -> bool:
 
 def _close_if_over(scope: Scope, agent: AgentSession) -> None:
     with hook_session(scope, agent) as current:
-        if current.state.running and _is_over(scope, current.state):
+        if current.state.running and is_over(scope, current.state):
             has_died = processes.has_died(current.state.process)
             close(current, current.state.seen_at, "died" if has_died else "went silent")
 

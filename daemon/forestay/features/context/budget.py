@@ -54,7 +54,7 @@ def fit(session: Sequence[Message], budget_tokens: int, milestone: str = "") -> 
         prompts = [m.content[:_FOCUS_CHARS] for m in reversed(session) if m.kind == "prompt"]
         replies = {m.id for m, then in pairwise(session) if (m.kind, then.kind) == _END_OF_TURN}
         chosen = choose(
-            _weighed(open_to_choice, replies),
+            weighed(open_to_choice, replies),
             (budget_tokens - protected) * BYTES_PER_TOKEN,
             shown="\n".join([*map(live_text, fixed), *quoted]),
             focus="\n".join([milestone, *prompts[:_FOCUS_PROMPTS], *prompts[-1:]]),
@@ -109,13 +109,13 @@ def _least_tokens(message: Message, kept: Sequence[Span]) -> int:
     )
 
 
-def _weighed(session: Sequence[Message], replies: Container[int]) -> list[Source]:
+def weighed(session: Sequence[Message], replies: Container[int]) -> list[Source]:
     """Weigh each message by how likely it is to be needed again."""
     last_touch = {message.target: at for at, message in enumerate(session) if message.target}
     edited = {message.target for message in session if message.action in ("edit", "write")}
     latest_todo = [m.id for m in session if m.kind == "call" and m.action == "todo"][-1:]
     first_reply = next((at for at, m in enumerate(session) if m.role == "assistant"), 0)
-    weighed = []
+    sources = []
     for at, message in enumerate(session):
         # Work on a file makes what was seen of it younger.
         age = len(session) - (at + 2 * last_touch.get(message.target, at)) / 3
@@ -128,7 +128,7 @@ def _weighed(session: Sequence[Message], replies: Container[int]) -> list[Source
             wording = _PRINTED_WORDING
         else:
             wording = _EDITED_WORDING if message.target and message.target in edited else 1.0
-        weighed.append(
+        sources.append(
             Source(
                 message.content,
                 origin / (_YOUNGEST + age) ** _AGEING / (_SMALLEST + message.tokens) ** _THINNING,
@@ -138,7 +138,7 @@ def _weighed(session: Sequence[Message], replies: Container[int]) -> list[Source
                 is_reply=message.id in replies,
             )
         )
-    return weighed
+    return sources
 
 
 def _origin(message: Message) -> float:

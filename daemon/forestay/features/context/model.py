@@ -51,12 +51,19 @@ class Session(NamedTuple):
     noise_tokens: int
     continues_id: int | None
     """The session that this one was resumed or forked from."""
+    forked_at: int | None
+    """For a fork, the position of the last message that it shares with that session."""
     branch: str | None
     commit_id: str | None
 
     @property
     def noise_percent(self) -> float:
         return 100 * self.noise_tokens / self.live_tokens if self.live_tokens else 0.0
+
+    @property
+    def end(self) -> tuple[int, int]:
+        """The place that follows its last message."""
+        return self.last_position + 1, 0
 
 
 @dataclass(frozen=True, slots=True)

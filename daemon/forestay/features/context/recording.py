@@ -26,6 +26,8 @@ _NAME_CHARS = 256
 class Recorded:
     added: list[Message] = field(default_factory=list)
     """As each was first stored. Duplicates are left out."""
+    shared: Message | None = None
+    """The last one that another session holds already, of which this one is then a fork."""
     cut_count: int = 0
     checkpoint_count: int = 0
 
@@ -44,7 +46,10 @@ def record(
         if new.source_key is not None:
             if known := messages.find_by_source(tx, session.project_id, new.source_key):
                 _learn_outcome(tx, known, new.failed)
-                previous = known.position if known.session_id == session.id else previous
+                if known.session_id == session.id:
+                    previous = known.position
+                else:
+                    recorded.shared = known
                 continue
             if messages.was_erased(tx, session.project_id, new.source_key):
                 continue

@@ -21,6 +21,7 @@ BULKY_OLD_RESULT = "bulky_old_result"
 
 CHECKPOINT = "checkpoint"
 BUDGET = "budget"
+LIVE_WINDOW = "live_window"
 
 STRUCTURAL = frozenset(
     {REPEATED_OUTPUT, READ_AGAIN, READ_THEN_EDITED, FIXED_FAILURE, BULKY_OLD_RESULT}
@@ -44,6 +45,7 @@ _REASONS = {
     BULKY_OLD_RESULT: f"A long tool result, older than the last {RECENT_RESULTS}{{subject}}.",
     CHECKPOINT: "Folded into a checkpoint{subject}.",
     BUDGET: "Left out to fit a token budget{subject}.",
+    LIVE_WINDOW: "An older tool result, left out of the editor's requests to the model.",
 }
 CUTTING = tuple(_REASONS)
 """The rules that a cut can name."""

@@ -88,7 +88,12 @@ def _config_file(folder: Path) -> Path:
 
 
 def _hooks_plugin(daemon: Daemon) -> str:
-    source = files("forestay.agents.opencode").joinpath("plugin.js").read_text(encoding="utf-8")
+    """Join its two parts, since OpenCode would load a second file as a plugin of its own."""
+    folder = files("forestay.agents.opencode")
+    source = "".join(
+        folder.joinpath(name).read_text("utf-8") for name in ("plugin.js", "window.js")
+    )
+    source = source.replace('"@SOCKET@"', json.dumps(str(daemon.home.socket)))
     return source.replace('"@LAUNCHER@"', json.dumps(str(launcher_path(daemon.home))))
 
 

@@ -92,6 +92,10 @@ class _Session(Result):
     started_at: Time
     active_at: Time
     ended_at: Time | None
+    continues: str | None = None
+    forked_at: Count | None = None
+    branch: str | None = None
+    commit_id: str | None = None
 
 
 class _Messages(Result):
@@ -117,7 +121,8 @@ def dump(tx: Connection, project_id: int) -> Iterator[dict[str, Any]]:
     while some := keys.fetchmany(10 * _CHUNK_MESSAGES):
         yield _ErasedSources(keys=[row[0] for row in some]).model_dump(mode="json")
     for row in tx.execute(
-        "SELECT s.*, p.public_id AS parent FROM sessions s"
+        "SELECT s.*, p.public_id AS parent, c.public_id AS continues FROM sessions s"
+        " LEFT JOIN sessions c ON c.id = s.continues_id"
         " LEFT JOIN sessions p ON p.id = s.parent_id WHERE s.project_id = ? ORDER BY s.id",
         (project_id,),
     ).fetchall():
@@ -192,6 +197,9 @@ def _open_session(
             at=given.started_at,
         )
         sessions.set_ended(tx, session.id, given.ended_at)
+        sessions.set_head(tx, session.id, given.branch, given.commit_id)
+        if earlier := given.continues and sessions.find(tx, project_id, given.continues):
+            sessions.set_continues(tx, session, earlier, given.forked_at)
     sessions.touch(tx, session.id, given.active_at)
     return session.id, session.public_id
 

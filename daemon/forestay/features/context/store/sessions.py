@@ -107,11 +107,34 @@ def has_client(tx: Connection, client: str) -> bool:
 
 
 def lineage(tx: Connection, session: Session) -> list[Session]:
-    """List the sessions that this one continues, oldest first, and then itself."""
+    """List the sessions that this one continues, oldest first, and then itself.
+
+    In one that was forked, `last_position` is where the fork left it.
+    """
     found = [session]
-    while (earlier := found[0].continues_id) and len(found) < _LONGEST_LINEAGE:
-        found.insert(0, get(tx, earlier))
+    while (later := found[0]).continues_id and len(found) < _LONGEST_LINEAGE:
+        earlier = get(tx, later.continues_id)
+        found.insert(0, earlier._replace(last_position=later.forked_at or earlier.last_position))
     return found
+
+
+def set_continues(
+    tx: Connection, session: Session, earlier: Session, forked_at: int | None
+) -> bool:
+    """Record that a session goes on from an earlier one, unless that would make a circle."""
+    if session.id in (each.id for each in lineage(tx, earlier)):
+        return False
+    query = "UPDATE sessions SET continues_id = ?, forked_at = ? WHERE id = ?"
+    tx.execute(query, (earlier.id, forked_at, session.id))
+    return True
+
+
+def set_head(tx: Connection, session_id: int, branch: str | None, commit: str | None) -> None:
+    tx.execute(
+        "UPDATE sessions SET branch = ?1, commit_id = ?2"
+        " WHERE id = ?3 AND (branch IS NOT ?1 OR commit_id IS NOT ?2)",
+        (branch, commit, session_id),
+    )
 
 
 def touch(tx: Connection, session_id: int, at: float) -> None:

@@ -68,16 +68,24 @@ def drop_orphaned_claims(scope: Scope, plan: Plan) -> None:
 def renew_claims(scope: Scope, session: str) -> list[str]:
     """Renew a session's claims, and return the ids of the milestones that it holds."""
     rows = scope.tx.execute(
-        "UPDATE claims SET seen_at = ? WHERE project_id = ? AND session = ? RETURNING milestone_id",
+        "UPDATE claims SET seen_at = ? WHERE project_id = ? AND session = ? AND seen_at"
+        " RETURNING milestone_id",
         (scope.now, scope.project_id, session),
     )
     return [row[0] for row in rows]
 
 
 def release_claims(scope: Scope, session: str) -> None:
-    """End the claims of a session that has ended. Its milestones stay in progress."""
+    """End the claims of a session that has ended. The rows stay, for a session that resumes it."""
+    query = "UPDATE claims SET seen_at = 0 WHERE project_id = ? AND session = ?"
+    scope.tx.execute(query, (scope.project_id, session))
+
+
+def hand_over_claims(scope: Scope, session: str, successor: str, client: str) -> None:
     scope.tx.execute(
-        "DELETE FROM claims WHERE project_id = ? AND session = ?", (scope.project_id, session)
+        "UPDATE claims SET session = ?, client = ?, agent = NULL, seen_at = ?"
+        " WHERE project_id = ? AND session = ?",
+        (successor, client, scope.now, scope.project_id, session),
     )
 
 
