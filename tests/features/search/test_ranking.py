@@ -5,6 +5,7 @@ import pytest
 from forestay.base.errors import ForestayError
 from forestay.base.settings import DAY
 from forestay.core.runtime import Call
+from forestay.features.capture.rule_copies import RuleCopies
 from forestay.features.context import recording, sessions
 from forestay.features.context.model import NewMessage
 from forestay.features.search import scoring
@@ -128,6 +129,24 @@ async def test_the_plan_is_found_as_it_stands(app, repo, search):
 
     await app.call("reset_session", repo, reason="Done", confirm=True)
     assert await search("marsh heron drones") == []
+
+
+async def test_a_rule_names_its_source_and_is_found_once(app, repo, make_repo, search):
+    await add_rule(app, make_repo("other"), "Count nothing")
+    await add_rule(app, repo, "Wear waders in the marsh")
+    (repo / ".forestay").mkdir()
+    (repo / ".forestay/rules.toml").write_text('[[rules]]\ndescription = "Map the marsh"\n')
+    app.home.rules_file.write_text('[[rules]]\ndescription = "Never drain a marsh"\n')
+
+    await app.runtime.shared(RuleCopies).follow_files()
+
+    hits = await search("marsh", all_projects=True)
+    assert sorted((hit["source"], hit["excerpt"]) for hit in hits) == [
+        ("project", "Wear waders in the marsh"),
+        ("repository", "Map the marsh"),
+        ("user", "Never drain a marsh"),
+    ]
+    assert "repository rule" in (await app.cli("search", "map", cwd=repo)).stdout
 
 
 async def test_filters_combine_and_a_hit_says_who_and_where(app, repo, search):

@@ -86,7 +86,7 @@ def _print(result: dict[str, Any], place: str) -> None:
     for hit in hits:
         states = [state for state in ("cut", "undone") if hit[state]]
         what = hit["speaker"] if hit["kind"] == "message" else hit["kind"]
-        what = ", ".join(filter(None, [what, hit.get("source"), *states]))
+        what = ", ".join([f"{hit['source']} {what}" if "source" in hit else what, *states])
         title = hit["session_title"] and f"“{hit['session_title']}”"
         facts = "  ".join(filter(None, (hit["editor"], local_time(hit["ts"]), title)))
         name = click.style(printable(hit["id"]), bold=True)

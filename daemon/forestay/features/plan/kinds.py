@@ -41,4 +41,8 @@ DECISION = StoredKind(
 )
 
 # Its files travel by themselves, so it is not exported.
-FILE_RULE = StoredKind("file rule", tables=("file_rules",))
+FILE_RULE = StoredKind(
+    "file rule",
+    tables=("file_rules",),
+    search=Index(7, "file_rules", _WITH_REASON, fields={"kind": "'rule'", "source": "source"}),
+)

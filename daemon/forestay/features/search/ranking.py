@@ -98,7 +98,9 @@ class Ranking:
         """Drop what would read as a repeat, such as two fetches of a page that differ elsewhere."""
         firsts: dict[object, int] = {}
         for entry, item, shown in map(self.found, entries):
-            key = entry if item.superseded_by else (project_of(entry), shown)
+            # Every project has a copy of the user's own rules.
+            owner = None if item.source == "user" else project_of(entry)
+            key = entry if item.superseded_by else (owner, shown)
             firsts.setdefault(key, entry)
         return list(firsts.values())
 

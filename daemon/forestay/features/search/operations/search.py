@@ -158,8 +158,9 @@ def _moment(since: str, now: float) -> float:
 def _hit(scope: Scope, found: Found, root: str | None) -> SearchHit:
     item, project_id = found.item, project_of(found.entry)
     session = session_store.find(scope.tx, project_id, item.session_id) if item.session_id else None
+    is_foreign = project_id != scope.project_id and item.source != "user"
     labels = (
-        f"[from another project, {root}] " * (project_id != scope.project_id),
+        f"[from another project, {root}] " * is_foreign,
         f"[superseded by {item.superseded_by}] " * bool(item.superseded_by),
     )
     return SearchHit(
