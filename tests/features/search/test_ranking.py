@@ -142,7 +142,7 @@ async def test_a_rule_names_its_source_and_is_found_once(app, repo, make_repo, s
 
     hits = await search("marsh", all_projects=True)
     assert sorted((hit["source"], hit["excerpt"]) for hit in hits) == [
-        ("project", "Wear waders in the marsh"),
+        ("project", "Wear waders in the marsh · Asked for"),
         ("repository", "Map the marsh"),
         ("user", "Never drain a marsh"),
     ]
