@@ -112,5 +112,6 @@ def names_in(source):
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             line = lines[node.lineno - 1]
-            if node.value != "cursor" or any(word in line for word in ("client", "editor", "==")):
+            is_beside = any(word in line for word in ("client", "editor", "=="))
+            if node.value != "cursor" or (is_beside and '"cursor": ' not in line):
                 yield node.value

@@ -91,7 +91,7 @@ def test_the_model_is_offered_the_skill(lab, client):
 
     run = lab.run(client, "Hello.")
 
-    listed = "forestay/SKILL.md" if client == "codex" else "Keeps work on course with Forestay's"
+    listed = "forestay/SKILL.md" if client == "codex" else "Keeps work on course with Forestay"
     assert listed in run.turns[0].text
 
 

@@ -18,6 +18,7 @@ _PATIENCE_SECONDS = 0.6
 _USUAL_SECONDS = 0.3
 # Redacting a larger result for the spool takes a good part of the second, so it waits less.
 _LARGE_BYTES = 200_000
+_RESULT_KEYS = (b'"tool_response"', b'"tool_result"', b'"tool_output"')
 
 _FALLBACK = "forestay.edge.hook_fallback"
 _SOCKET_NAME = "daemon.sock"
@@ -46,7 +47,7 @@ def run(client: str, state: str, config: str) -> None:
         f"Content-Type: application/json\r\nContent-Length: {len(payload)}\r\n"
         f"X-Forestay-Delivery: {delivery}\r\n\r\n"
     )
-    is_large_result = len(payload) > _LARGE_BYTES and b'"tool_response"' in payload
+    is_large_result = len(payload) > _LARGE_BYTES and any(key in payload for key in _RESULT_KEYS)
     longest = _USUAL_SECONDS if is_large_result else _PATIENCE_SECONDS
     reply = _body(_ask_daemon(state, head.encode() + payload, began, longest))
     if reply is None:

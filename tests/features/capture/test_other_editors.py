@@ -59,6 +59,23 @@ async def test_cursor_announces_a_command_twice_and_it_is_logged_once(app, edito
     assert await outcomes(app, repo) == [("warned", "generated/a")]
 
 
+async def test_cursor_asks_about_a_command_where_it_can_and_else_denies(app, editor, repo):
+    await forbid(app, repo, "ask")
+    own, borrowed = (editor("cursor", repo, "s", hook=hook) for hook in ("cursor", "claude"))
+
+    async def verdict(agent, event):
+        await event
+        return verdict_of(agent.reply)
+
+    assert await verdict(borrowed, borrowed.will_run("rm generated/a")) == "deny"
+    await own.prompt("Tidy up")
+    for agent in (borrowed, own):
+        assert await verdict(agent, agent.will_run("rm generated/b")) is None
+    assert await verdict(own, own.event("beforeShellExecution", command="rm generated/b")) == "ask"
+    assert await verdict(own, own.before("Delete", {"path": "generated/c"})) == "deny"
+    assert [outcome for outcome, _ in await outcomes(app, repo)] == ["denied", "asked", "denied"]
+
+
 @pytest.mark.parametrize("hook", ["cursor", "claude"])
 async def test_an_excluded_folder_stays_excluded_in_cursor(app, editor, home, repo, hook):
     home.config_file.write_text(f"exclude = {json.dumps([str(repo)])}\n")

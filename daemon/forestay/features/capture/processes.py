@@ -14,9 +14,15 @@ def editor_of(hook_pid: int, client: str) -> str:
         process = psutil.Process(hook_pid).parent()
         while process and process.name() in _SHELLS:
             process = process.parent()
-        if process and _program(process) == client:
+        if process and _is_client(process, client):
             return f"{process.pid}@{_start(process):.2f}"
     return ""
+
+
+def _is_client(process: psutil.Process, client: str) -> bool:
+    """Qwen Code's command only starts a second Node, whose script has another name."""
+    parent = process.parent() if _program(process) == "cli" else None
+    return _program(parent or process) == client
 
 
 def has_died(editor: str) -> bool:
