@@ -43,8 +43,6 @@ class Editor:
     tools = Tools()
     notices = Notices()
     reader: "type[Reader] | None" = None
-    tables: tuple[str, ...] = ()
-    """The tables that `stored_sessions` reads, if it keeps its sessions in a database."""
     side_files: tuple[str, ...] = ()
     """The names of files that only repeat what its transcripts say."""
 
@@ -139,6 +137,10 @@ class Editor:
     def mcp_project(self, meta: Mapping[str, Any]) -> str | None:
         """Return the folder that an MCP call's `_meta` names."""
         return None
+
+    def tables_read(self, filled: set[str]) -> set[str]:
+        """Name those of a database's tables with rows that `stored_sessions` takes in."""
+        return set()
 
     def stored_sessions(self, path: Path) -> list[StoredSession]:
         """List a way to read each session in a SQLite file. Another editor's file holds none."""

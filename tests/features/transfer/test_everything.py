@@ -186,6 +186,7 @@ STRANGERS = {
     "roles": lambda path: write(path, [{"role": "user", "utterance": ASK}]),
     "records": lambda path: write(path, [{"type": "summary"}, {"type": "said", "words": ASK}]),
     "table": lambda path: database(path, "CREATE TABLE message_v3 (a)", "message_v3", [[ASK]]),
+    "sessions": lambda path: database(path, "CREATE TABLE session_v2 (a)", "session_v2", [[ASK]]),
 }
 
 

@@ -38,7 +38,6 @@ class Cursor(Editor):
         plans=(r"(?:[^\n]*\n+)?Implement the plan as specified, it is attached",),
     )
     reader = CursorReader
-    tables = ("cursorDiskKV", "composerHeaders")
     events = _EVENTS
     hears = ("start", "after_tool")
     has_call_ids = False
@@ -101,6 +100,9 @@ class Cursor(Editor):
         return compact_json(
             {"permission": permission, "user_message": reason, "agent_message": reply.text}
         )
+
+    def tables_read(self, filled: set[str]) -> set[str]:
+        return filled & {"cursorDiskKV"}
 
     def stored_sessions(self, path: Path) -> list[StoredSession]:
         from forestay.agents.cursor import database  # A hook must not load sqlite3.

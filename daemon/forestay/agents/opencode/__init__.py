@@ -20,7 +20,6 @@ class OpenCode(Editor):
         refusals=("(?:Error: )?The user rejected permission .{0,80}following feedback:(.*)",),
     )
     reader = OpenCodeReader
-    tables = ("message", "part", "session_message")
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool", "AssistantMessage": "answer"}
     hears = (*Editor.hears, "before_compaction")
 
@@ -32,7 +31,11 @@ class OpenCode(Editor):
         output, bad_exit = with_exit_code(output, fields.get("exit_code"))
         return output, failed or bad_exit
 
+    def tables_read(self, filled: set[str]) -> set[str]:
+        first = {"message", "part"} if {"message", "part"} <= filled else set()
+        return first | ({"session_message", "session_v2"} if "session_message" in filled else set())
+
     def stored_sessions(self, path: Path) -> list[StoredSession]:
         from forestay.agents.opencode import database  # A hook should not wait for sqlite3.
 
-        return database.stored_sessions(path)
+        return database.stored_sessions(path, self.tables_read)

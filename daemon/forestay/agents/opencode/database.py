@@ -5,7 +5,7 @@ whole in `session_message`. A database that was migrated holds a session's start
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -22,22 +22,19 @@ _BOOKKEEPING = (
     "system",
     "synthetic",
     "idle",
+    "skill",
 )
 
 
-def stored_sessions(path: Path) -> list[StoredSession]:
+def stored_sessions(path: Path, readable: Callable[[set[str]], set[str]]) -> list[StoredSession]:
     """List its sessions, oldest first."""
-    tables, sessions = tables_of(path), dict[str, None]()
+    filled, sessions = tables_of(path), dict[str, None]()
+    tables = readable(filled) | (filled & set(_SESSION_TABLES))
     with opened(path) as database:
-        for table in _message_tables(tables):
+        for table in sorted(tables & {"message", "session_message"}):
             query = f"SELECT session_id FROM {table} GROUP BY 1 ORDER BY min(time_created)"
             sessions |= dict.fromkeys(session for (session,) in database.execute(query))
     return [partial(_read_session, path, tables, session) for session in sessions]
-
-
-def _message_tables(tables: set[str]) -> list[str]:
-    first = ["message"] if {"message", "part"} <= tables else []
-    return first + (["session_message"] if "session_message" in tables else [])
 
 
 def _read_session(path: Path, tables: set[str], session: str) -> Iterator[Line]:
@@ -59,7 +56,7 @@ def _about(database: sqlite3.Connection, tables: set[str], session: str) -> Reco
 
 def _messages(database: sqlite3.Connection, tables: set[str], session: str) -> Iterator[Record]:
     migrated_until = -1
-    if "message" in _message_tables(tables):
+    if "message" in tables:
         query = "SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id"
         for row in database.execute(query, (session,)):
             query = "SELECT data FROM part WHERE message_id = ? ORDER BY id"

@@ -12,7 +12,9 @@ _LIST_OF_TURNS = re.compile(
     r'"(?:messages|conversation|turns|chatMessages|requests)"\s*:\s*\[\s*\{'
 )
 _SPEAKER_ON_A_LINE = re.compile(r"\A\s*user:\s*\n", re.I)
-_TABLE = re.compile(r"(?i)(?:^|_)(?:message|part|turn|conversation|chat|bubble|entry)s?(?:_v\d+)?$")
+_TABLE = re.compile(
+    r"(?i)(?:^|_)(?:message|part|turn|conversation|chat|bubble|entry)s?(?:_v\d+)?$|^session_v\d+$"
+)
 _DEEPEST = 3
 
 

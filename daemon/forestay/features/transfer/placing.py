@@ -43,10 +43,8 @@ async def place(transcript: Transcript, session: AgentSession, to: Destination) 
                 "Say where it belongs with --project.",
             )
         return folder
-    exclusions = runtime.shared(Exclusions)
-    if any(map(exclusions.cover, (recorded, folder or ""))) or is_transcript_excluded(
-        runtime.home, session
-    ):
+    is_excluded = any(map(runtime.shared(Exclusions).cover, (recorded, folder or "")))
+    if is_excluded or is_transcript_excluded(runtime.home, session):
         raise LeftOutError(EXCLUDED)
     if to.chosen and not (folder and _is_within(folder, to.folder)):
         raise LeftOutError(ELSEWHERE)
@@ -61,9 +59,8 @@ def _project_folder(recorded: str) -> str | None:
     """Return the recorded folder or, if it is gone, the repository in which it lay."""
     try:
         path = roots.absolute_path(recorded)
-        return roots.project_folder(
-            path if os.path.exists(path) else roots.repository_of(path) or path
-        )
+        around = None if os.path.exists(path) else roots.repository_of(path)
+        return roots.project_folder(around or path)
     except ForestayError:
         return None
 

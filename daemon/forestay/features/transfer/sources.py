@@ -69,12 +69,11 @@ def _in_file(path: Path, named: bool) -> list[Source]:
 def _in_database(path: Path, size: int, named: bool) -> list[Source]:
     try:
         tables = databases.tables_of(path)
-        held = {editor: editor.stored_sessions(path) for editor in EDITORS.values()}
+        stored = [each for editor in EDITORS.values() for each in editor.stored_sessions(path)]
     except ForestayError as error:
         return [Source(path, size, named, unread=error.message)]
-    stored = [each for sessions in held.values() for each in sessions]
     listed = [Source(path, size // len(stored), named, stored=each) for each in stored]
-    read = {table for editor, sessions in held.items() if sessions for table in editor.tables}
+    read = {table for editor in EDITORS.values() for table in editor.tables_read(tables)}
     if unknown := sorted(filter(table_holds_conversation, tables - read)):
         problem = f"{path}: the layout of the table {' and '.join(unknown)} is unknown."
         listed.append(Source(path, 0, named, unread=problem))
