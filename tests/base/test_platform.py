@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from forestay.features.notes.git_head import ask_git
+from forestay.features.projects.git_head import ask_git
 
 from forestay.agents.hooks.exclusion import is_excluded
 from forestay.base import platform

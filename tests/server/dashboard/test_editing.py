@@ -125,11 +125,11 @@ async def test_a_saved_rule_is_shown_on_its_page_with_what_was_redacted(app, pag
     saved = page.locator("#rules .strong").filter(has_text="Log in with")
     await expect(saved).to_be_in_viewport()
     await expect(saved).not_to_contain_text("Zk39dj2Lq8x")
-    await expect(page.locator("#toast")).to_contain_text(
-        "Description held what looks like a secret"
-    )
+    await expect(page.locator("#toast")).to_contain_text("Description was saved as")
     await page.locator("#rules").get_by_role("link", name="First").click()
     await expect(page.locator("#rules .boundary")).to_have_count(20)
+    await save(await fill_in(page, "Add a note", Note="It takes password=Zk39dj2Lq8x"))
+    await expect(page.locator("#toast")).to_contain_text("Note held what looks like a secret")
 
 
 async def test_a_restore_from_a_worktree_says_where_it_goes(app, page, repo):

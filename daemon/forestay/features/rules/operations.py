@@ -130,14 +130,14 @@ def try_rule(scope: Scope, args: Trial) -> trials.Tried:
     given = {name: value for name, value in args if value and name in Checks.model_fields}
     if args.id:
         rules = [_find(scope, args.id).model_copy(update=given)]
-    elif args.forbids or args.requires:
+    elif args.model_fields_set & {"forbids", "requires"}:
         rules = [
             Rule(id="new", description="The new rule", severity="error", created_at=0, **given)
         ]
     else:
         rules = boundaries.rules(scope)
     if not any(rule.forbids or rule.requires for rule in rules):
-        raise ForestayError("invalid", "There is no pattern to try. Give one, such as --command.")
+        raise ForestayError("invalid", "There is no pattern to try. Give a path or a command.")
     return trials.run(scope, [boundaries.boundary(rule) for rule in rules], args.limit)
 
 

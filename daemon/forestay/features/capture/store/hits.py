@@ -65,6 +65,16 @@ def recent_by_rule(tx: Connection, project_id: int, since: float) -> dict[str, t
     return {row[0]: (row[1], row[2]) for row in rows}
 
 
+def of_rule(tx: Connection, project_id: int, rule_id: str, limit: int) -> list[LoggedHit]:
+    """List a rule's latest hits, newest first."""
+    rows = tx.execute(
+        f"SELECT {', '.join(LoggedHit._fields)} FROM guard_hits"
+        " WHERE project_id = ? AND boundary_id = ? ORDER BY id DESC LIMIT ?",
+        (project_id, rule_id, limit),
+    )
+    return [LoggedHit(*row) for row in rows]
+
+
 def page(
     tx: Connection,
     project_id: int,

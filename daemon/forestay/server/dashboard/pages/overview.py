@@ -34,7 +34,10 @@ async def gather(request: PageRequest) -> Values:
         ]
         return {"projects": listing, "cards": cards, "total": len(checkouts)}
 
-    return await request.read(read) | {"daemon": await request.ask("daemon_status")}
+    return await request.read(read) | {
+        "daemon": await request.ask("daemon_status"),
+        "capture": await request.ask("capture_health"),
+    }
 
 
 def file_report(request: PageRequest, checkout: Checkout) -> FileReport:

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from forestay.core.models import Record
+from forestay.core.models import Arguments, Record
 from forestay.core.scope import Checkout, Scope
+from forestay.features.capture.store import hits
 from forestay.features.notes import store as notes
 from forestay.features.plan import dependencies, focus
 from forestay.features.plan.model import Milestone, Plan, Snapshot
 from forestay.features.plan.store import archives, boundaries, changes, decisions, plans
 from forestay.features.projects import store as projects
+from forestay.features.rules import suggestions
+from forestay.features.rules.operations import list_rules
 from forestay.server.dashboard.page_request import Listing, PageRequest
 from forestay.server.dashboard.pages import consequences
 from forestay.server.dashboard.rendering import Values
@@ -37,7 +40,8 @@ async def gather(request: PageRequest) -> Values:
             return request.listing(name, found, size, lambda _, following: following.id)
 
         plan = plans.current(scope)
-        constraints, rules = boundaries.constraints(scope), boundaries.rules(scope)
+        constraints, listed = boundaries.constraints(scope), list_rules.function(scope, Arguments())
+        rules = paged("rules", listed.rules, 20)
         every_phase = plan.phases if plan else []
         holding = [p.id for p in every_phase if any(m.id == wanted for m in p.milestones)]
         phases = paged("phases", every_phase, 12, *holding)
@@ -51,7 +55,15 @@ async def gather(request: PageRequest) -> Values:
             "phases": phases,
             "milestones": {p.id: paged(p.id, p.milestones, 30) for p in phases.rows},
             "constraints": paged("constraints", constraints, 20),
-            "rules": paged("rules", rules, 20),
+            "rules": rules,
+            "rule_problems": listed.problems,
+            "latest_hits": {
+                rule.id: hits.of_rule(scope.tx, scope.project_id, rule.id, min(5, rule.recent_hits))
+                for rule in rules.rows
+                if rule.recent_hits
+            },
+            # Only on request, since it reads the prompts of many sessions.
+            "suggestions": suggestions.find(scope) if request.query.get("suggest") else None,
             "decisions": newest("decisions", decisions.listed, 10),
             "notes": newest("notes", notes.notes, 10),
             "handoffs": newest("handoffs", notes.handoffs, 3),
@@ -59,7 +71,7 @@ async def gather(request: PageRequest) -> Values:
             "archives": kept,
             "counts": {
                 "constraints": len(constraints),
-                "rules": len(rules),
+                "rules": len(listed.rules),
                 "decisions": decisions.count(scope),
                 "notes": notes.count_notes(scope),
                 "archives": archives.count(scope),

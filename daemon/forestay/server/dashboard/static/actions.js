@@ -2,9 +2,10 @@
 // templates/forms.html lists the attributes that a form can have.
 
 import { discard, reconcile } from "./drafts.js";
-import { argumentsOf, fieldsOf, isChanged, labelOf, showAtField } from "./fields.js";
+import { argumentsOf, differences, fieldsOf, isChanged, labelOf, showAtField, valuesOf } from "./fields.js";
 import { refresh, render } from "./live.js";
 import { toast } from "./toast.js";
+import { clearTrial, showTrial } from "./trial.js";
 
 const SLOW_MS = 3_000;
 const SIGNED_OUT = "You are signed out, so nothing was saved. Run `forestay open`, then try again.";
@@ -18,7 +19,7 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy || submitter?.matches("[aria-pressed=true], [aria-disabled=true]")) return;
   form.ariaBusy = "true";
   try {
-    await submit(form, submitter);
+    await (submitter?.matches("[data-tries]") ? tryOut(form) : submit(form, submitter));
   } finally {
     form.ariaBusy = null;
   }
@@ -69,16 +70,30 @@ async function submit(form, submitter) {
   toast("");
   if (settings.question && !(await confirmed(settings, submitter.textContent, values))) return;
   const result = await waitFor(run(settings.operation, values));
-  if (result.error) {
-    return showAtField(form, result.error) ? toast("") : fail(result.error, result.tone);
-  }
+  if (result.error) return refused(form, result);
 
   notices.push(...noticesIn(result, form));
   if (form.matches(".fields")) close(form);
   if (settings.then && !notices.length) return location.assign(settings.then);
-  toast([settings.done, ...notices].join(" "), notices.length ? "notice" : "");
-  await render();
-  if (settings.shows) await reveal(result[settings.shows]);
+  const announce = () => toast([settings.done || result.message, ...notices].join(" "), notices.length ? "notice" : "");
+  announce();
+  if ((await render()) !== "live" || !settings.shows) return;
+  await reveal(result[settings.shows]);
+  const altered = differences(values, byId(`form-edit-${result[settings.shows]}`));
+  notices.push(...altered);
+  if (altered.length) announce();
+}
+
+async function tryOut(form) {
+  const result = await waitFor(run("try_rule", valuesOf(fieldsOf(form))));
+  if (result.error) return refused(form, result);
+  toast("");
+  showTrial(form, result);
+}
+
+function refused(form, { error, tone }) {
+  if (showAtField(form, error)) toast("");
+  else fail(error, tone);
 }
 
 function fail(text, tone = "") {
@@ -89,6 +104,7 @@ function fail(text, tone = "") {
 function close(form) {
   for (const field of fieldsOf(form)) field.setCustomValidity("");
   discard(form.getAttribute("id"));
+  clearTrial(form);
   const editor = form.closest("details");
   editor.open = false;
   editor.querySelector("summary").focus({ preventScroll: true });
@@ -152,7 +168,9 @@ function noticesIn(result, form) {
 // Shows a record that was just saved, turning to the page of its list that holds it.
 async function reveal(id) {
   if (!byId(id)) {
-    history.replaceState(null, "", `?${new URLSearchParams({ show: id })}`);
+    const query = new URLSearchParams({ show: id });
+    if (byId("suggestions")) query.set("suggest", 1);
+    history.replaceState(null, "", `?${query}`);
     await render();
   }
   byId(id)?.scrollIntoView({ block: "nearest" });

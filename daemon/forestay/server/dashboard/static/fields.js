@@ -16,17 +16,38 @@ export const isChanged = (field) => field.value !== storedValue(field);
 export function argumentsOf(form, submitter) {
   const values = JSON.parse(form.dataset.arguments);
   if (submitter?.name) values[submitter.name] = submitter.value;
+  return { ...values, ...valuesOf(sentFields(form)) };
+}
+
+// An edit leaves out what was not touched, so that it cannot undo another editor's change.
+// Fields such as `forbids.paths` make up one argument, which is sent whole.
+function sentFields(form) {
   const fields = fieldsOf(form);
-  // An edit leaves out what was not touched, so that it cannot undo another editor's change.
-  // Fields such as `forbids.paths` make up one argument, which is sent whole.
+  if (!("edits" in form.dataset)) return fields;
   const argumentOf = (field) => field.name.split(".")[0];
-  const sent = new Set(("edits" in form.dataset ? fields.filter(isChanged) : fields).map(argumentOf));
-  for (const field of fields.filter((field) => sent.has(argumentOf(field)))) {
-    if ("optional" in field.dataset && !field.value.trim()) continue;
+  const changed = new Set(fields.filter(isChanged).map(argumentOf));
+  return fields.filter((field) => changed.has(argumentOf(field)));
+}
+
+export function valuesOf(fields) {
+  const values = {};
+  for (const field of fields) {
     const [name, part] = field.name.split(".");
-    values[name] = part ? { ...values[name], [part]: valueOf(field) } : valueOf(field);
+    const holder = part ? (values[name] ??= {}) : values;
+    if (field.value.trim() || !("optional" in field.dataset)) holder[part ?? name] = valueOf(field);
   }
   return values;
+}
+
+// Compares what was sent with the record's form as it came back, such as a pattern that was mended.
+export function differences(sent, form) {
+  const plain = (text) => lines(text).map((line) => line.trim()).join("\n");
+  return (form ? fieldsOf(form) : []).flatMap((field) => {
+    const asked = field.name.split(".").reduce((values, name) => values?.[name], sent);
+    const stored = plain(storedValue(field));
+    if (asked === undefined || field.name === "reason" || plain([asked].flat().join("\n")) === stored) return [];
+    return `${labelOf(field)} was saved as “${stored.slice(0, 200).replaceAll("\n", ", ")}”.`;
+  });
 }
 
 function valueOf(field) {
