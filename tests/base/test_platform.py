@@ -11,7 +11,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from forestay.features.projects.git_head import ask_git
 
 from forestay.agents.hooks.exclusion import is_excluded
 from forestay.base import platform
@@ -23,6 +22,7 @@ from forestay.cli.diagnosis import diagnose
 from forestay.core.backups import copy_database
 from forestay.core.database import connect
 from forestay.core.schema import prepare_database
+from forestay.features.projects.git_head import ask_git
 from forestay.guards.paths import matches
 from forestay.install.port import is_free
 from forestay.server.listeners import open_listeners

@@ -66,6 +66,12 @@ RULES = [
         "rationale": "Daylight saving has shifted a table once already",
         "severity": "warn",
     },
+    {
+        "description": "Run the tests before you commit",
+        "rationale": "",
+        "severity": "ask",
+        "requires": {"before": "^git commit", "passed": "^make test"},
+    },
 ]
 
 
@@ -89,6 +95,7 @@ async def fill(app, repo):
     await app.call(
         "update_progress", repo, milestoneId=predict, status="in_progress", caller=Caller("claude")
     )
+    await Editor(app, "claude", repo).before("Bash", {"command": "rm samples/dover.csv"})
     app.clock.advance(6 * 60)
     await Editor(app, "claude", repo).prompt("Get the predicted heights to match the sample days")
 
@@ -101,7 +108,7 @@ async def main(folder):
         await fill(app, init_repository(folder / "tides"))
         async with chromium() as browser:
             page = await browser.new_page(
-                viewport={"width": 1280, "height": 900}, device_scale_factor=1.5, bypass_csp=True
+                viewport={"width": 1280, "height": 1060}, device_scale_factor=1.5, bypass_csp=True
             )
             await page.goto(await sign_in_link(app))
             await page.get_by_role("link", name="tides").click()

@@ -59,6 +59,19 @@ async def test_two_changes_to_a_list_are_merged_and_to_a_text_are_shown(app, bro
     assert (await rules_in(app, repo))[0]["description"] == "Be terse"
 
 
+async def test_a_change_that_arrives_just_before_the_save_is_kept_too(app, page, repo):
+    rule = await add_rule(app, repo, "Be brief")
+    await open_live(page, f"{app.url}/projects/1")
+
+    async def get_in_first(route):
+        await app.call("amend_plan", repo, id=rule, forbids={"paths": ["theirs"]}, reason="Faster")
+        await route.continue_()
+
+    await page.route("**/api/amend_plan", get_in_first, times=1)
+    await save(await fill_in(page.locator(f"#{rule}"), "Edit", Paths="mine"))
+    assert (await rules_in(app, repo))[0]["forbids"]["paths"] == ["mine", "theirs"]
+
+
 async def test_typed_text_outlasts_paging_a_new_token_and_its_record(app, browser, page, repo):
     rule = await add_rule(app, repo, "Be brief", severity="error")
     for number in range(11):

@@ -84,8 +84,8 @@ async def test_a_page_follows_context_md_although_nothing_is_committed(app, page
 
 
 async def test_the_keyboard_keeps_its_place_when_buttons_and_rows_go(app, page, repo):
-    for text in ("first", "second", "third"):
-        added = await app.call("context_add", repo, content=f"[dead] {text}")
+    added = await app.call("context_add", repo, content="[dead] first")
+    await app.call("context_add", repo, content="[dead] second")
     await open_live(page, f"{app.url}/projects/1/sessions/{added['session_id']}")
     row = page.locator(f"#{added['message_id']}")
     await button(row, "Pin").press("Enter")
@@ -93,7 +93,7 @@ async def test_the_keyboard_keeps_its_place_when_buttons_and_rows_go(app, page, 
     await expect(button(row, "Unpin")).to_be_focused()
 
     await button(row, "Forget").press("Enter")
-    await expect(page.get_by_role("dialog")).to_contain_text("[dead] third")
+    await expect(page.get_by_role("dialog")).to_contain_text("[dead] first")
     await page.keyboard.press("Tab")
     await page.keyboard.press("Enter")
     await expect(row).to_have_count(0)

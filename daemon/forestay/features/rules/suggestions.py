@@ -30,7 +30,8 @@ _SESSIONS, _PROMPTS, _PROMPT_CHARS = 200, 100, 4000
 _SHORTEST, _LONGEST = 12, 240
 _MOST = 50
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])|(?<=[。！？])")
-_MARKUP = re.compile(r"^\s*(?:[-*+>]|\d+[.)])\s+(?:\[.\] )?|\*\*|__(?=\w+__\s)")
+# Code spans are put back as they were, since `**` in one is a glob.
+_MARKUP = re.compile(r"(`[^`]*`)|^\s*(?:[-*+>]|\d+[.)])\s+(?:\[.\] )?|\*\*|__(?=\w+__\s)")
 _ORDER = re.compile(
     r"(?i)(?:^|[,;:] |\b(?:please|and|but|you) )(?:always|never|do not|don['’]t|avoid|only use"
     r"|make sure|remember to|stop \w+ing|no(?= \w))\b|\bmust\b|^use .*\b(?:not|instead of|only)\b"
@@ -108,7 +109,7 @@ def _repeated_orders(scope: Scope) -> Iterator[tuple[str, str]]:
 
 
 def _orders(text: str) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(one_line(_MARKUP.sub("", text))):
+    for sentence in _SENTENCE_END.split(one_line(_MARKUP.sub(r"\1", text))):
         if not _SHORTEST <= len(sentence) <= _LONGEST or sentence.endswith(("?", ":")):
             continue
         # The grammar knows bans in more languages than the pattern does.

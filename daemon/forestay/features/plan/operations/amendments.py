@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 from forestay.base.errors import ForestayError
 from forestay.base.ids import new_id
@@ -52,6 +53,8 @@ class Amendment(CamelArguments):
     id: Annotated[str | None, Field(description="What to change")] = None
     phase_id: Annotated[str | None, Field(description="Where to put a milestone")] = None
     before: Annotated[str | None, Field(description="Put ahead of this id")] = None
+    unchanged_since: SkipJsonSchema[Annotated[int, Field(ge=0, lt=2**63)] | None] = None
+    """The revision at which the caller read the part. The dashboard gives it; agents need not."""
     vision: Text | None = None
     success_criteria: list[str] | None = None
     name: Text | None = None
@@ -89,6 +92,10 @@ def amend_plan(scope: Scope, args: Amendment) -> Amended:
     constraint or rule. Give just the fields that change."""
     kind = args.kind or _kind_of(scope, args)
     values = _checked_values(kind, args)
+    if args.unchanged_since is not None:
+        item_id = required_plan(scope).id if kind == "vision" else args.id or ""
+        if changes.has_changed(scope, item_id, args.unchanged_since):
+            raise ForestayError("changed", f"The {kind} has changed since. Read it again first.")
     logged_as: ChangeKind = "plan"
     if kind == "constraint" or kind == "rule":
         logged_as, amended = kind, _amend_boundary(scope, kind, args, values)
@@ -129,7 +136,7 @@ def _kind_of(scope: Scope, args: Amendment) -> PartKind:
 
 def _checked_values(kind: PartKind, args: Amendment) -> dict[str, Any]:
     """Return the new values. Refuse one that does not belong, which would be lost unseen."""
-    addressing = ("reason", "action", "kind", "id", "phase_id", "before")
+    addressing = ("reason", "action", "kind", "id", "phase_id", "before", "unchanged_since")
     values = {name: value for name, value in args if value is not None and name not in addressing}
     needed, optional = _FIELDS[kind]
     if kind == "vision" and args.action != "edit":

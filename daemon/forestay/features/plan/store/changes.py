@@ -71,6 +71,11 @@ def since(scope: Scope, revision: int, session: str | None) -> list[Change]:
     return [_change(row) for row in rows if session is None or row["session"] != session]
 
 
+def has_changed(scope: Scope, item_id: str, revision: int) -> bool:
+    query = "SELECT 1 FROM plan_changes WHERE project_id = ? AND item_id = ? AND revision > ?"
+    return scope.tx.execute(query, (scope.project_id, item_id, revision)).fetchone() is not None
+
+
 def amendments(scope: Scope, start: str | None = None) -> Iterator[Change]:
     """List the amendments, newest first."""
     return map(_change, newest_first(scope, "plan_changes", start, "reason IS NOT NULL"))

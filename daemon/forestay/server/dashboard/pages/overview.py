@@ -8,6 +8,7 @@ from forestay.core import journal
 from forestay.core.scope import Checkout, Scope
 from forestay.features.briefing.context_file import ContextFiles, FileReport
 from forestay.features.capture.store import sessions as hooked
+from forestay.features.capture.store import windows
 from forestay.features.context.model import Session
 from forestay.features.context.store import sessions
 from forestay.features.plan import focus
@@ -76,6 +77,7 @@ def _card(request: PageRequest, scope: Scope) -> Values:
     return {
         "checkout": scope.checkout,
         "exists": scope.checkout.root.is_dir(),
+        "tokens_saved": windows.tokens_saved(scope.tx, scope.project_id),
         "worktrees": len(present) - 1,
         "plan": plan,
         "progress": focus.progress(plan),

@@ -47,6 +47,7 @@ async def gather(request: PageRequest) -> Values:
         phases = paged("phases", every_phase, 12, *holding)
         kept = newest("archives", archives.listed, 5)
         return _outline(plan) | {
+            "revision": scope.revision,
             "tabs": _tabs(scope),
             "replacing": consequences.replacing(scope),
             "archived": {archive.id: _archived(scope, archive.id) for archive in kept.rows},

@@ -46,10 +46,10 @@ document.addEventListener("reset", (event) => {
 
 byId("confirm-no").addEventListener("click", () => byId("confirm").close());
 
-async function submit(form, submitter) {
-  const notices = [];
+async function submit(form, submitter, notices = [], triesLeft = 3) {
   const edits = "edits" in form.dataset;
-  if (edits || "fresh" in form.dataset) {
+  const fresh = edits || "fresh" in form.dataset;
+  if (fresh) {
     const state = await waitFor(render());
     if (state === "signed-out") return fail(SIGNED_OUT, "outage");
     if (state !== "live") return fail("The daemon did not answer, so nothing was saved.", "outage");
@@ -67,15 +67,18 @@ async function submit(form, submitter) {
   // Read now: a live update may change the form while the question is being asked.
   const settings = { ...form.dataset, ...submitter?.dataset };
   const values = argumentsOf(form, submitter);
+  if (fresh && settings.operation === "amend_plan") values.unchangedSince = byId("records").dataset.revision;
   toast("");
   if (settings.question && !(await confirmed(settings, submitter.textContent, values))) return;
   const result = await waitFor(run(settings.operation, values));
+  // Another editor got in between the update above and this save.
+  if (result.code === "changed" && triesLeft) return submit(form, submitter, notices, triesLeft - 1);
   if (result.error) return refused(form, result);
 
   notices.push(...noticesIn(result, form));
   if (form.matches(".fields")) close(form);
   if (settings.then && !notices.length) return location.assign(settings.then);
-  const announce = () => toast([settings.done || result.message, ...notices].join(" "), notices.length ? "notice" : "");
+  const announce = () => toast([settings.done || result.message, ...new Set(notices)].join(" "), notices.length ? "notice" : "");
   announce();
   if ((await render()) !== "live" || !settings.shows) return;
   await reveal(result[settings.shows]);
