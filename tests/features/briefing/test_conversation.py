@@ -88,6 +88,27 @@ async def test_bare_replies_do_not_push_the_task_out_of_hand(agent, section):
     assert LONG in section(await agent.brief(), "Request in hand")
 
 
+async def test_an_earlier_choice_keeps_what_it_chose(log, imported, section):
+    log.add("user", "Store the tide tables somewhere")
+    ways = f"Plan Red: one file a port.\n{LONG * 4}\nPlan Blue: one table for all.\n{LONG * 4}"
+    log.add("assistant", [{"type": "text", "text": f"{ways}\nWhich one?"}])
+    log.add("user", "plan blue then")
+    for turn in range(12):
+        log.add("assistant", [{"type": "text", "text": f"Done with {turn}. {LONG * 9}"}])
+        log.add("user", f"{turn}: {LONG * 9}")
+    earlier = section(await imported(log.path), "The user's earlier words")
+    assert "plan blue then [in reply to: Plan Blue: one table for all." in earlier
+
+
+async def test_an_edit_that_just_failed_leads_with_its_cause(log, imported, section):
+    log.add("user", "Widen the margin")
+    log.tool("Bash", {"command": "make test"}, "FAILED test_margin", failed=True)
+    refusal = "That text is in the file twice.\nText: a\nb\nc\nd\ne"
+    log.tool("Edit", {"file_path": "m.py", "old_string": "a", "new_string": "b"}, refusal, True)
+    failing = section(await imported(log.path), "Failed at its last run")
+    assert failing.index("in the file twice") < failing.index("FAILED test_margin")
+
+
 async def test_a_long_request_is_whole(agent):
     request = " ".join(f"Port {n} needs its own table." for n in range(150))
     await agent.asked(request)

@@ -13,7 +13,7 @@ from forestay.features.context import rules
 from forestay.features.context.model import Checkpoint, Message
 
 _ORIGINS = {"refusal": "Refusing a call:", "queued": "While the agent worked:"}
-_OFFER_CHARS = 300
+_CHOOSING_BYTES, _CHOICES_ALWAYS_EXPLAINED = 40, 2
 _QUOTED_REQUEST = 80
 # A shorter message in the middle of a turn is about the next call, and is soon out of date.
 _REPORT_BYTES, _FRESH_MESSAGES = 160, 6
@@ -97,12 +97,24 @@ def _plan(said: Conversation) -> Section:
 
 
 def _earlier(said: Conversation) -> Iterator[Entry]:
-    offers = {reply: one_line(prose.without_code(offer.content)) for reply, offer in said.offers}
-    for message in {each.content: each for each in said.earlier}.values():
-        offer = offers.get(message.id, "")
-        offer = offer if len(offer) <= _OFFER_CHARS else f"…{offer[-_OFFER_CHARS:]}"
-        label, detail = _ORIGINS.get(message.action, ""), offer and f"in reply to: {offer}"
-        yield Entry(without_pastes(message.content), label, detail, verbatim=True)
+    offers = dict(said.offers)
+    prompts = {each.content: each for each in said.earlier}.values()
+    # "Option A" says nothing without A, so the latest such replies never come alone.
+    choosing = [
+        each
+        for each in prompts
+        if each.id in offers
+        and byte_length(each.content) <= _CHOOSING_BYTES
+        and prose.asks(offers[each.id].content)
+    ][-_CHOICES_ALWAYS_EXPLAINED:]
+    for message in prompts:
+        entry = Entry(
+            without_pastes(message.content), _ORIGINS.get(message.action, ""), verbatim=True
+        )
+        if offer := offers.get(message.id):
+            note = f"in reply to: {prose.part_answered(offer.content, message.content)}"
+            entry = replace(entry, tag=note) if message in choosing else replace(entry, detail=note)
+        yield entry
 
 
 def _reports(work: Work) -> Iterator[Entry]:

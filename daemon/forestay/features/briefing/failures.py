@@ -68,7 +68,7 @@ def open_failures(messages: Sequence[Message]) -> list[Failure]:
         if result.failed is not None:
             later += steps
         commands += 1
-    return failures or _failed_edit(messages)
+    return _failed_edit(messages) + failures
 
 
 def _failed_edit(messages: Sequence[Message]) -> list[Failure]:
@@ -76,7 +76,9 @@ def _failed_edit(messages: Sequence[Message]) -> list[Failure]:
     last = next((m for m in messages if m.kind in ("result", "prompt")), None)
     if last is None or last.action not in ("edit", "write") or not has_failed(last):
         return []
-    return [Failure(f"{last.tool} {last.subject}", _gist(last.content), False, last.public_id)]
+    # The cause comes first, and then the text that was to be replaced.
+    cause = shorten(last.content.strip().partition("\n")[0], 2 * _LINE_CHARS)
+    return [Failure(f"{last.tool} {last.subject}", cause, False, last.public_id)]
 
 
 def has_failed(result: Message) -> bool:

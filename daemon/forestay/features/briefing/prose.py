@@ -1,7 +1,9 @@
 """Picks out of an agent's prose the parts that a handover needs."""
 
 import re
+from itertools import pairwise
 
+from forestay.base.text import one_line, shorten
 from forestay.features.context.markers import without_markers
 
 _CODE_BLOCK = re.compile(r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)")
@@ -16,6 +18,9 @@ _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)+")
 _HEADING = re.compile(r"(?m)^## ")
 _STANDS_ALONE = 50
 _SHORT_CODE = 200
+_OFFER_CHARS = 300
+_QUESTION = re.compile("[?\uff1f\u061f]")
+_WORD = re.compile(r"\w+")
 
 
 def without_code(text: str) -> str:
@@ -24,6 +29,26 @@ def without_code(text: str) -> str:
         text = _CODE_BLOCK.sub(lambda m: m[0] if len(m[1]) < _SHORT_CODE else "[code]", text)
     # Its headings must not pass for the brief's own.
     return _HEADING.sub("### ", _BLANK_LINES.sub("\n", text.strip()))
+
+
+def asks(text: str) -> bool:
+    """Tell whether a message ends with a question, or nearly."""
+    return _QUESTION.search(text[-_OFFER_CHARS:]) is not None
+
+
+def part_answered(text: str, reply: str) -> str:
+    """Quote the end of a message, after the passage that the reply names, if it names one."""
+    text = without_code(text)
+    named, lines = _word_pairs(reply), text[:-_OFFER_CHARS].splitlines()
+    at = next((n for n, line in enumerate(lines) if named & _word_pairs(line)), None)
+    if at is None:
+        return one_line(text if len(text) <= _OFFER_CHARS else f"…{text[-_OFFER_CHARS:]}")
+    passage = shorten(one_line(" ".join(text.splitlines()[at:])), _OFFER_CHARS * 2 // 3)
+    return f"{passage} …{one_line(text[-_OFFER_CHARS // 3 :])}"
+
+
+def _word_pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(_WORD.findall(text.casefold())))
 
 
 def state_of_work(summary: str) -> str:
