@@ -108,10 +108,10 @@ def _changes_since(scope: Scope, session: Session) -> str:
         return ""
     now = f"This checkout is now on {head.branch or 'no branch'} at {head.commit[:10]}"
     since = commits_since(root, session.commit_id) if session.commit_id else None
-    if session.commit_id:
-        now += (
-            ", which lacks that commit" if since is None else f", {plural(since, 'commit')} later"
-        )
+    if since:
+        now += f", {plural(since, 'commit')} later"
+    elif session.commit_id:
+        now += ", which lacks that commit" if since is None else ", with no new commit"
     said = [f"{now}."]
     if since:
         subjects = ask_git(root, "log", "-5", "--format=%s", f"{session.commit_id}..HEAD", "--")
@@ -174,7 +174,8 @@ def _label(message: Message) -> str:
     if message.kind == "call":
         return f"Call of {message.tool}" + f" on {subject}" * bool(message.paths) + ":"
     if message.kind == "result":
-        return f"{'Failed output' if message.failed else 'Output'} of {subject or 'a tool'} (data):"
+        source = f"{message.tool} on {subject}" if message.paths else subject or "a tool"
+        return f"{'Failed output' if message.failed else 'Output'} of {source} (data):"
     return {"answer": "Agent:", "checkpoint": "Checkpoint:"}.get(message.kind, "From the editor:")
 
 
