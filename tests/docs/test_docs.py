@@ -25,7 +25,7 @@ def test_the_readme_leads_to_every_page():
 
 def test_no_link_is_broken():
     broken = []
-    for page in (README, *DOCS.glob("*.md")):
+    for page in (*README.parent.glob("*.md"), *DOCS.glob("*.md")):
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / (file or page.name)
             if not target.exists() or (anchor and anchor not in anchors(target)):
