@@ -3,7 +3,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 from statistics import median
 from types import SimpleNamespace
 
@@ -27,10 +26,11 @@ def test_forget_ends_on_a_busy_daemon(stopped_daemon, make_repo, tmp_path, repor
         return took
 
     def prompt_four_times_a_second():
-        for number in count():
-            traffic.hook(daemon.home, elsewhere, "busy", "UserPromptSubmit", prompt=f"Go {number}")
-            if done.wait(0.25):
-                return number + 1
+        sent = 0
+        while not (sent and done.wait(0.25)):
+            sent += 1
+            traffic.hook(daemon.home, elsewhere, "busy", "UserPromptSubmit", prompt=f"Go {sent}")
+        return sent
 
     forget("warmupword")
     quiet = median(forget(f"quietword{n}") for n in range(3))
