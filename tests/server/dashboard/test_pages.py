@@ -2,9 +2,10 @@ import html
 import re
 
 from forestay.base.settings import DAY, HOUR
+from forestay.features.capture.store import windows
 from forestay.features.context.model import TokenPoint
 from forestay.server.dashboard import chart
-from tests.features.plan.samples import KNOTS, add_worktree, decide, make_plan
+from tests.features.plan.samples import KNOTS, add_worktree, decide, make_plan, write
 from tests.harness.editors import Editor
 
 
@@ -136,3 +137,10 @@ def test_a_chart_shortens_idle_time_and_marks_each_compaction_once():
     first, second = (mark.x for mark in drawn.marks)
     assert 100 < first < second < 900
     assert drawn.peak == 300
+
+
+async def test_the_overview_shows_the_tokens_that_live_pruning_saved(app, http, repo):
+    await make_plan(app, repo)
+    assert "tokens left out" not in await text_at(http, "/")
+    await write(app, repo, lambda s: windows.note_savings(s.tx, s.project_id, "run", 12_400))
+    assert "Saved 12.4k tokens left out" in await text_at(http, "/")
