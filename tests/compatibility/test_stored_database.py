@@ -1,4 +1,4 @@
-"""A database that version 0.1.0 wrote must open whole, for good. Never rewrite the fixture."""
+"""A database that a release wrote must open whole, for good. Never rewrite a fixture."""
 
 import shutil
 import sqlite3
@@ -10,7 +10,7 @@ import pytest
 from forestay.core import schema
 from tests.harness.daemons import App
 
-FIXTURE = Path(__file__).with_name("fixtures") / "schema-9.db"
+FIXTURES = Path(__file__).with_name("fixtures")
 
 
 def query(file, sql):
@@ -19,17 +19,22 @@ def query(file, sql):
 
 
 @pytest.fixture
-def stored(home):
+def version():
+    return 9
+
+
+@pytest.fixture
+def stored(home, version):
     home.create()
-    shutil.copy(FIXTURE, home.database)
+    shutil.copy(FIXTURES / f"schema-{version}.db", home.database)
     schema.prepare_database(home, 0, 3)
     return home.database
 
 
 @pytest.fixture
 async def call(stored, home, clock, repo):
-    [(written_at,)] = query(FIXTURE, "SELECT max(at) FROM journal")
-    [(root,)] = query(FIXTURE, "SELECT root FROM projects")
+    [(written_at,)] = query(stored, "SELECT max(at) FROM journal")
+    [(root,)] = query(stored, "SELECT root FROM projects")
     clock.advance(written_at - clock.now())
     app = App(home, clock)
     await app.start()
@@ -38,11 +43,19 @@ async def call(stored, home, clock, repo):
     await app.stop()
 
 
+def test_the_current_schema_has_a_fixture():
+    assert (FIXTURES / f"schema-{max(schema.migrations())}.db").exists()
+
+
+@pytest.mark.parametrize("version", [9, 16])
 def test_it_migrates_to_the_schema_of_a_new_database(stored, tmp_path):
     """This fails when a released migration is edited."""
     with closing(sqlite3.connect(new := tmp_path / "new.db")) as database:
         schema.migrate(database)
-    definitions = "SELECT name, sql FROM sqlite_schema ORDER BY name"
+    # The daemon itself writes the search triggers of each stored kind.
+    definitions = (
+        "SELECT name, sql FROM sqlite_schema WHERE name NOT GLOB 'search_[0-9]*' ORDER BY 1"
+    )
     assert query(stored, definitions) == query(new, definitions)
 
 
@@ -91,3 +104,19 @@ async def test_its_records_are_still_found_and_erased(call):
         await call("forget", id=hit["id"])
         left = (await call("context_search", query=query))["hits"]
         assert hit["id"] not in {each["id"] for each in left}
+
+
+@pytest.mark.parametrize("version", [16])
+async def test_dependencies_waivers_resumes_and_window_notes_are_whole(call):
+    first, second = (await call("get_current_focus"))["currentPhase"]["milestones"]
+    (rule,) = (await call("read_rules"))["rules"]
+    brief = (await call("get_brief", session_id="second"))["text"]
+    window = await call("live_window", client="opencode", session_id="first", recall=True)
+
+    assert second["dependsOn"] == [first["id"]]
+    assert (rule["severity"], rule["within"]) == ("ask", ["src/**"])
+    assert rule["requires"] == {"before": "^git commit", "passed": "^make test"}
+    assert rule["waivedUntil"]
+    assert "in metres, 米, and never in feet" in brief and "times of high water" in brief
+    assert "make part0" in window["notes"]["c0"] and window["texts"] == {"": "An earlier brief"}
+    assert (await call("context_search", query="feet"))["hits"]

@@ -12,6 +12,7 @@ from tests.features.capture.test_ingest import Project
 
 # Written by the first version. It is never regenerated: a later format adds a file beside it.
 FIRST_VERSION = Path(__file__).with_name("fixtures") / "export-1.json"
+SECOND_VERSION = FIRST_VERSION.with_name("export-2.json")
 EVERYTHING = {"plans": 1, "constraints": 1, "archives": 1, "rules": 1, "decisions": 2}
 EVERYTHING |= {"amendments": 1, "notes": 1, "handoffs": 1}
 
@@ -101,9 +102,10 @@ def without_later_fields(now, then):
     return now
 
 
-async def test_the_first_versions_export_loses_no_field_on_its_way_through(repo, load, export):
-    await load(FIRST_VERSION)
-    again, first = await export(repo), substance(FIRST_VERSION)
+@pytest.mark.parametrize("released", [FIRST_VERSION, SECOND_VERSION])
+async def test_a_released_export_loses_no_field_on_its_way_through(repo, load, export, released):
+    await load(released)
+    again, first = await export(repo), substance(released)
     assert json.loads(again.read_bytes())["version"] == 2
     assert without_later_fields(substance(again), first) == first
 
