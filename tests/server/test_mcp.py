@@ -38,7 +38,7 @@ async def test_the_handshake_leads_with_get_current_focus(app, revision):
 async def test_the_tool_lists_fit_their_budgets(app):
     everything, core = [await post(app, "tools/list", query=q) for q in ("", "?tools=core")]
 
-    assert len(everything["tools"]) == 29
+    assert len(everything["tools"]) == 30
     assert len(compact_json(everything).encode()) <= 18_000
     assert [tool["name"] for tool in core["tools"]] == list(catalog.CORE_TOOLS)
     assert len(compact_json(core).encode()) <= 6_000

@@ -110,7 +110,7 @@ async def test_a_killed_editor_is_noticed_at_once(app, editor, repo, home, tmp_p
         process.kill()
         await asyncio.to_thread(process.wait)
 
-    assert "session died without a handoff" in await editor("codex", repo).start()
+    assert "died without a handoff" in await editor("codex", repo).start()
 
 
 async def test_forgetting_a_request_or_a_command_leaves_no_quote(app, claude, repo, home):

@@ -99,7 +99,7 @@ def _leave_handoff(current: HookSession, at: float, how: str) -> None:
         return  # A passing question must not hide the work before it.
     if _wrote_handoff(scope, since=asked[-1].ts if asked else session.started_at):
         return
-    lines = [f"Extracted when a {session.client} session {how} without a handoff."]
+    lines = [f"Extracted when a session of {session.client} {how} without a handoff."]
     if asked:
         quotes = (f'"{shorten(each.content, _REQUEST_CHARS)}"' for each in asked)
         lines.append(f"Last request: {', then '.join(quotes)}")
