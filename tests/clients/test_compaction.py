@@ -59,7 +59,10 @@ def test_the_rule_and_the_request_come_back(lab, client):
     assert REQUEST in lead
     assert told.count(DROPPED) == 1
     (receipt,) = json.loads(lab.forestay("status", "--json"))["receipts"]
-    assert [item["text"].strip('"') for item in receipt["dropped"]] == [REQUEST, RULE]
+    first, *between, last = (item["text"].strip('"') for item in receipt["dropped"])
+    assert (first, last) == (REQUEST, RULE)
+    # Gemini's run also has "Go on", with the agent's message that it answers.
+    assert between[1:] == ["Go on"] if client == "gemini" else between == []
     assert client == "gemini" or RULE in run.after_compaction.text
     if client in ("claude", "opencode", "qwen"):
         summarising = next(each for each in run.requests if each.purpose == "compaction")
