@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestay.agents.transcripts import documents, lines
+from forestay.agents.transcripts import documents, files
 from forestay.agents.transcripts.transcript import Transcript
 from forestay.base.errors import ForestayError
 from tests.agents.transcripts import samples
@@ -68,7 +68,7 @@ def test_damaged_and_unknown_records_are_counted_and_passed(path):
 
 
 def test_overlong_lines_and_bad_bytes_are_reported_by_line(path, monkeypatch):
-    monkeypatch.setattr(lines, "MAX_RECORD", 200)
+    monkeypatch.setattr(files, "MAX_RECORD", 200)
     records = [samples.claude_record(text, "user", text) for text in ("first", "x" * 900, "café")]
     path.write_bytes(samples.jsonl(records).encode("cp1252"))
     transcript = Transcript(path)
@@ -112,11 +112,11 @@ def test_a_large_file_is_never_held_whole(path, as_document):
 
 
 def test_a_line_past_the_limit_is_never_held_whole_to_tell_the_format(path, monkeypatch):
-    monkeypatch.setattr(lines, "MAX_RECORD", 100_000)
+    monkeypatch.setattr(files, "MAX_RECORD", 100_000)
     path.write_text('{"content": "' + "x" * 4_000_000 + '\n{"role": "user"}\n')
     tracemalloc.start()
     try:
-        assert lines.holds_lines(path)
+        assert files.holds_lines(path)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -1,7 +1,8 @@
 """Read one large JSON document a message at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import ijson
 
 from forestay.agents.transcripts.fields import Record
-from forestay.agents.transcripts.lines import CHUNK, MAX_RECORD, Line, holds_lines, open_text
+from forestay.agents.transcripts.files import CHUNK, MAX_RECORD, holds_lines, open_text
+from forestay.agents.transcripts.lines import Line
 from forestay.base.errors import ForestayError
 from forestay.base.text import well_formed_json
 
@@ -29,7 +31,12 @@ class InvalidJsonError(ForestayError):
 
 def read_header(path: Path) -> Record | None:
     """Return a document's fields, with its list of messages emptied. None if it holds lines."""
-    document, header = _Document(path), Record()
+    with closing(_Document(path)) as document:
+        return _header(document, path)
+
+
+def _header(document: "_Document", path: Path) -> Record | None:
+    header = Record()
 
     def is_document() -> bool:
         has_list = any(isinstance(header.get(key), list) for key in _LIST_KEYS)
@@ -53,16 +60,16 @@ def read_header(path: Path) -> Record | None:
 
 
 def read_messages(path: Path) -> Iterator[Line]:
-    document = _Document(path)
-    for message in document.messages({}):
-        yield Line(document.line, document.bytes_read, [message])
+    with closing(_Document(path)) as document:
+        for message in document.messages({}):
+            yield Line(document.line, document.bytes_read, [message])
 
 
 def read_value(path: Path) -> object:
     """Read a whole file as one JSON value."""
-    document = _Document(path)
-    value = document.value(*next(document.events))
-    document.expect_end()
+    with closing(_Document(path)) as document:
+        value = document.value(*next(document.events))
+        document.expect_end()
     return value
 
 
@@ -73,6 +80,9 @@ class _Document:
         self.line = self.first_line = self.bytes_read = 0
         self.is_binary = self._in_string = False
         self.events, self._path = self._parse(path), path
+
+    def close(self) -> None:
+        self.events.close()
 
     def messages(self, header: Record) -> Iterator[object]:
         """Yield the messages, and put every other field in `header`."""
@@ -116,7 +126,7 @@ class _Document:
         while (event := next(self.events))[0] != closing:
             yield event
 
-    def _parse(self, path: Path) -> Iterator[tuple[str, Any]]:
+    def _parse(self, path: Path) -> Generator[tuple[str, Any], None, None]:
         events, pending = ijson.sendable_list(), 0
         parser = ijson.basic_parse_coro(events, multiple_values=True)
         try:

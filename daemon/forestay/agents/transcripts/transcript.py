@@ -10,7 +10,8 @@ from forestay.agents.known import EDITORS
 from forestay.agents.transcripts.chat import Chat
 from forestay.agents.transcripts.documents import read_header, read_messages
 from forestay.agents.transcripts.fields import Record
-from forestay.agents.transcripts.lines import Line, read_lines
+from forestay.agents.transcripts.files import read_lines
+from forestay.agents.transcripts.lines import Line
 from forestay.agents.transcripts.reader import Reader, State
 from forestay.agents.transcripts.strangers import record_holds_conversation
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from forestay.agents.editor import StoredSession
 from forestay.agents.known import EDITORS
 from forestay.agents.transcripts import databases
-from forestay.agents.transcripts.packed import open_bytes
+from forestay.agents.transcripts.files import open_bytes
 from forestay.agents.transcripts.strangers import table_holds_conversation
 from forestay.base.errors import ForestayError
 from forestay.base.files import decode
