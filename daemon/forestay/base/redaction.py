@@ -23,6 +23,7 @@ _ENCODED = (
 )
 _ESCAPED = r"(?:\\x[0-9a-f]{2}[ -\[\]-~]{0,20}+){50,}+|(?<=\"Buffer\",\"data\":\[)[\d,]{200,}+"
 _LEAST_UNMARKED = 1000
+_LONGEST_NAME = 20
 _UNPRINTABLE = r"[\x00-\x06\x0e-\x1a\ufffd]"
 
 
@@ -76,13 +77,17 @@ def without_spans(text: str, opening: str, closing: str) -> str:
 
 
 def _without(secret: Secret, text: str) -> str:
-    def replacement(match: re.Match[str]) -> str:
-        if secret.confirm and not secret.confirm(match):
-            return match[0]
-        start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
-        return text[match.start() : start] + REDACTED + text[end : match.end()]
-
-    return compiled(secret.pattern).sub(replacement, text)
+    pattern, kept, position, at = compiled(secret.pattern), [], 0, 0
+    while match := pattern.search(text, at):
+        start, end = match.span("secret" if "secret" in pattern.groupindex else 0)
+        at = match.end()
+        if not secret.confirm or secret.confirm(match):
+            kept += [text[position:start], REDACTED]
+            position = end
+        elif start > match.start():
+            # What was no value may end in the next name, as in `key = env.API_KEY ?? "…"`.
+            at = max(start, end - _LONGEST_NAME)
+    return "".join([*kept, text[position:]])
 
 
 def _without_private(text: str, hide_rest: bool) -> str:

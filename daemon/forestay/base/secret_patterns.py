@@ -8,15 +8,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from forestay.base.secret_values import (
-    compiled,
-    is_code,
-    is_literal,
-    is_mixed,
-    looks_generated,
-    looks_random,
-    stands_for_a_value,
-)
+from forestay.base import secret_checks as checks
+from forestay.base.secret_values import is_base64
 
 
 class Secret(NamedTuple):
@@ -33,96 +26,12 @@ _FILL = "a1B2c3D4e5" * 10
 # A token may follow an escape as in JSON or a URL, or a terminal's colour code.
 _START = r"(?:(?<![\w-])|(?<=\\[nt])|(?<=%\d\w)|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
 
-_NAMES_SOMETHING_ELSE = r"(?:id|name|file|path|arn|ur[il]|type|hash|sha\d*|version|ref|prefix)s?$"
-# In `first_pass` and `--- PASS:` the word means something else.
-_WHOSE_PASS = r"(?i)(?:db|user|admin|root|smtp|mail|sql|redis|pg|ftp|ssh|auth|proxy|login|mq)_$"
 _TELLING = (
-    r"(?i:(?=[acdpstkl])(?P<name>(?:pass(?:word|wd|phrase|code)|secret|token|credential|salt|pepper"
-    r"|(?:api.?)?key|auth(?!or)|authorization|signature|dockerconfigjson|licen[cs]e)"
+    r"(?i:(?=[acdhpstkl])(?P<name>(?:pass(?:word|wd|phrase|code)|secret|token|credential|salt|pepper"
+    r"|(?<=[a-z_-])(?:pass|pwd?)(?![a-z])|(?:api.?)?key|auth(?!or)|authorization|signature|hmac|appid|dockerconfigjson|licen[cs]e)"
     r"[\w.-]{0,30}+))"
 )
 _VALUE = r"(?P<secret>[\w+/~][\w+/=.~%!@#^*-]{7,8192}+)"
-
-
-def _is_literal(match: re.Match[str]) -> bool:
-    return is_literal(match["secret"])
-
-
-def _is_random(match: re.Match[str]) -> bool:
-    return looks_random(match["secret"])
-
-
-def _is_given_secret(match: re.Match[str]) -> bool:
-    """Judge a value by how much its name says: "password" says more than "key"."""
-    name, value = match["name"].lower(), match["secret"]
-    if stands_for_a_value(value) or compiled(_NAMES_SOMETHING_ELSE).search(name):
-        return False
-    if compiled(r"pass(?:word|wd|phrase|code)|secret|credential|api.?key").search(name):
-        return looks_generated(value, 8) or (
-            len(value) >= 8 and is_mixed(value) and not is_code(value)
-        )
-    return looks_generated(value, 12)
-
-
-def _has_digit(match: re.Match[str]) -> bool:
-    return any(map(str.isdigit, match[0]))
-
-
-def _is_generated(match: re.Match[str]) -> bool:
-    return looks_generated(match["secret"])
-
-
-def _is_named_secret(match: re.Match[str]) -> bool:
-    """Any word can follow "password" in a sentence, so the value itself must give it away."""
-    value = match["secret"]
-    if stands_for_a_value(match["secret"]):
-        return False
-    if not match["password"]:
-        return looks_generated(value)
-    has_symbol = not set(value[:-1]).isdisjoint("!@#$%^&")
-    return looks_generated(value, 8) or (has_symbol and is_mixed(value))
-
-
-def _is_secret_variable(match: re.Match[str]) -> bool:
-    """Many a `..._KEY` names a column or a cache entry, so its value must look generated."""
-    name, value = match["name"], match["secret"]
-    if stands_for_a_value(match["secret"]):
-        return False
-    is_credential = match.string.endswith(("API_", "SECRET_", "ACCESS_"), 0, match.start())
-    if name.startswith("KEY") and not is_credential:
-        return len(value) >= 12 and is_mixed(value)
-    return len(value) >= 6 or name.lstrip("_").startswith(("PASS", "PWD"))
-
-
-def _is_assigned_secret(match: re.Match[str]) -> bool:
-    """Tell `password = "hunter2"` from `password = form.password` and `token: str`."""
-    name, value = match["name"].lower(), match["secret"]
-    if not _is_literal(match):
-        return False
-    if name == "pass" and not compiled(_WHOSE_PASS).search(
-        match.string[max(match.start() - 8, 0) : match.start()]
-    ):
-        return looks_generated(value, 8)
-    if name.startswith(("token", "credential")):  # Also the name of a word in a parser.
-        long_enough = len(value) >= (8 if is_mixed(value) else 24)
-    else:
-        long_enough = name.startswith(("pass", "pwd")) or len(value) >= 8
-    if not long_enough:
-        return False
-    if match["quote"]:
-        is_passphrase = name.startswith("pass") and "password" not in value.lower()
-        return " " not in value or is_passphrase
-    if is_code(value):
-        return False
-    # A plain word is a value in a config file or on a command line, and a variable in code.
-    following = match.string[match.end() : match.end() + 1]
-    ends = {"=": "\n\r &;", ": ": "\n\r"} | ({" = ": "\n\r"} if name.startswith("pass") else {})
-    stands_alone = match["sign"] in ends and following in ends[match["sign"]]
-    return is_mixed(value) or (len(value) >= 6 and stands_alone)
-
-
-def _is_not_words(match: re.Match[str]) -> bool:
-    return _has_digit(match) or match[0].count("-") == 1
 
 
 def _token(name: str, prefixes: str, body: str, sample: str) -> Secret:
@@ -144,7 +53,7 @@ SECRETS = (
         f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{_FILL}\n-----END RSA PRIVATE KEY-----",
     ),
     _token("Anthropic or OpenAI project", "sk-ant- sk-proj- sk-or-", r"[\w-]{16,}", _FILL),
-    _token("OpenAI", "sk-", r"[\w-]{20,}", _FILL)._replace(confirm=_is_not_words),
+    _token("OpenAI", "sk-", r"[\w-]{20,}", _FILL)._replace(confirm=checks.is_not_words),
     _token("Stripe", "sk_live_ sk_test_ rk_live_ whsec_", r"\w{16,}", _FILL),
     _token("GitHub", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}", _FILL),
     _token("GitLab", "glpat-", r"[\w.-]{19,}\w", _FILL),
@@ -156,7 +65,7 @@ SECRETS = (
     _token("Linear, Notion, Perplexity", "lin_api_ ntn_ pplx-", r"[A-Za-z0-9]{30,}", _FILL),
     _token("Replicate or Supabase", "r8_ sbp_", r"[A-Za-z0-9]{30,}", _FILL),
     _token("Docker, Tailscale or age", "dckr_pat_ tskey- AGE-SECRET-KEY-", r"[\w-]{20,}", _FILL),
-    _token("Vault", "hvs.", r"[\w-]{24,}", _FILL)._replace(confirm=_has_digit),
+    _token("Vault", "hvs.", r"[\w-]{24,}", _FILL)._replace(confirm=checks.has_digit),
     _token("Discord webhook", "discord.com/api/webhooks/", r"\d+/[\w-]{20,}", f"1/{_FILL}"),
     Secret("Telegram", (":aa",), r"(?<=\d{8}):AA[\w-]{30,}", f"12345678:AA{_FILL}"),
     _token("PyPI", "pypi-AgE", r"[\w-]{30,}", _FILL),
@@ -171,16 +80,16 @@ SECRETS = (
     ),
     _token(
         "Databricks, Doppler or Grafana", "dapi dp.pt. dp.st. glsa_ glc_", r"[\w.+/=-]{30,}", _FILL
-    )._replace(confirm=_has_digit),
+    )._replace(confirm=checks.has_digit),
     _token("Atlassian, Postman or Sentry", "ATATT PMAK- sntrys_ sntryu_", r"[\w+/=-]{30,}", _FILL),
     _token(
         "GitLab runner, PlanetScale or Pulumi", "glrt- gldt- pscale_ pul-", r"[\w.-]{24,}", _FILL
-    )._replace(confirm=_has_digit),
+    )._replace(confirm=checks.has_digit),
     Secret(
         "random password, which may hold any symbol",
-        ("pass", "pwd", "_pw", "secret", "salt", "_key", "identified by"),
-        r"(?i:(?=[psik_])(?:pass(?:word|wd|phrase|code)?|pwd|_pw|secret(?:_key)?|salt"
-        r"|(?<=[A-Z])_key(?=['\"],)|identified by))"
+        ("pass", "pwd", "_pw", "secret", "salt", "_key", "identified by", "to-securestring"),
+        r"(?i:(?=[psik_])(?:pass(?:word|wd|phrase|code|(?<=[_-]pass)|(?! [^ =]))|pwd|_pw|salt"
+        r"|secret(?:_key)?|(?<=[A-Z])_key(?=['\"],)|identified by|(?<=to-)securestring))"
         r"(?:\\?[\"']\]?)?(?:[ \t]{0,60}+(?:=>|:=|[=:])[ \t]{0,60}+|(?<=[\"']), ?(?=[\"'])"
         r"|>|[ \t]{1,60}+)"
         r"(?P<quote>[\"'])??"
@@ -190,14 +99,14 @@ SECRETS = (
         r"\S{8,200}?(?=[,;\"'`]{0,2}(?:\s|\Z)|[;&][A-Za-z][a-z_ ]{2,30}="
         r"|</[A-Za-z]{4}|\\n[A-Z_]{4})))",
         f"DB_PASSWORD={_FILL[:6]}(9x$z",
-        _is_random,
+        checks.is_random,
     ),
     Secret(
         "random password in a URL",
         ("://",),
         r"://[\w.%-]{0,100}+:(?!\d{1,5}[/?\]])(?P<secret>\S{8,100})@(?=[\w\[][^\s@]{0,300}+(?!\S))",
         f"amqp://app:{_FILL[:6]}/9x(z@queue",
-        _is_random,
+        checks.is_random,
     ),
     Secret(
         "random password after a flag",
@@ -205,7 +114,7 @@ SECRETS = (
         r"(?:mysql\w{0,5}|sshpass|mongo\w{0,7}|redis-cli|curl|login) [^\n]{0,200}?"
         r"(?<= )(?:-[pa] ?|-u [\"']?[\w.@-]{1,100}+:)[\"']?(?P<secret>\S{8,100}?)(?=[\"']?(?!\S))",
         f"redis-cli -a {_FILL[:6]}(9x$z",
-        _is_random,
+        checks.is_random,
     ),
     Secret(
         "password in a URL",
@@ -214,14 +123,21 @@ SECRETS = (
         r"://[^\s:/@\[]{0,200}+:(?!\d{1,5}[/?]|[\w$]{0,30}(?:port|PORT)/)"
         r"(?P<secret>[^\s/\"'`]{1,200}|[\w/+=!$%^&*~.-]{1,200}+)@(?=[\w\[])",
         f"postgres://app:{_FILL[:12]}@db/shop",
-        _is_literal,
+        checks.has_literal,
+    ),
+    Secret(
+        "password in a database's address",
+        ("@tcp(", "sqlplus "),
+        r"(?:sqlplus [\w -]{1,60}+/|:(?=[^\s:@]{4,100}+@tcp\())(?P<secret>[^\s:@]{4,100}+)@",
+        f"app:{_FILL[:12]}@tcp(db)/shop",
+        checks.has_literal,
     ),
     Secret(
         "token as a URL's user",
         ("://",),
         r"://(?P<secret>[\w-]{14,200}+)@",
         f"https://{_FILL}@git.example/shop",
-        _is_generated,
+        checks.is_generated,
     ),
     Secret(
         "cookie header",
@@ -229,7 +145,7 @@ SECRETS = (
         r"(?i)cookie[\"']?: [\"']?"
         r"(?P<secret>[\w.-]{1,100}+=(?:; |[^\s\"'\\]){14,4096}+)",
         f"Cookie: theme=dark; session={_FILL}",
-        _is_generated,
+        checks.is_generated,
     ),
     Secret(
         "authorization header",
@@ -237,7 +153,7 @@ SECRETS = (
         r"(?i)(?=[ab])(?:authorization[\"']?[:=] ?[\"']?(?:basic|token|bearer)"
         r"|bearer(?= [\w.~+/-]{0,40}\d)) (?P<secret>[\w.~+/-]{12,}=*)",
         f"Authorization: Bearer {_FILL}",
-        _is_literal,
+        checks.has_literal,
     ),
     Secret(
         "password on a command line",
@@ -245,7 +161,7 @@ SECRETS = (
         r"(?:--password |curl [^\n]{0,200}?(?:-u|--user) [\"']?[\w.@-]{1,100}:)[\"']?"
         r"(?P<secret>[^\s\"']{4,})",
         f"curl -u app:{_FILL[:12]} localhost",
-        lambda match: _is_literal(match) and (match[0][0] == "c" or _has_digit(match)),
+        lambda match: checks.has_literal(match) and (match[0][0] == "c" or checks.has_digit(match)),
     ),
     Secret(
         "password after -p",
@@ -253,7 +169,7 @@ SECRETS = (
         r"(?:mysql\w{0,5} [^\n;&|]{0,200}?(?<= )-p|(?:sshpass |docker login [^\n;&|]{0,200}?)"
         r"(?<= )-p ?)[\"']?(?P<secret>[^\s\"']{4,})",
         f"mysql -u app -p{_FILL[:12]}",
-        _is_literal,
+        checks.has_literal,
     ),
     Secret(
         "environment variable",
@@ -261,7 +177,7 @@ SECRETS = (
         r"(?P<name>PASS(?:WORD|WD|PHRASE)|_PASS|_PWD|SECRET|TOKEN|KEY(?:_BASE)?)="
         r"[\"']?(?P<secret>(?<=[\"'])[^\n\"']{3,4096}+|[^\s\"'`\\]{3,4096}+)",
         f"DB_PASSWORD={_FILL[:12]}",
-        _is_secret_variable,
+        checks.is_secret_variable,
     ),
     Secret(
         "assignment",
@@ -274,7 +190,7 @@ SECRETS = (
         r"(?P<secret>(?(quote)(?:(?!(?P=quote))[^\n]){3,4096}+(?=(?P=quote))"
         r"|(?:[^\s\"'`,;&)}\\]|&\w++(?![=.\[-])){3,4096}+))",  # `&page=2` is the next field.
         f"password: {_FILL[:12]}",
-        _is_assigned_secret,
+        checks.is_assigned_secret,
     ),
     Secret(
         "generated value after a telling name",
@@ -284,7 +200,7 @@ SECRETS = (
         r"(?:(?:\s{1,20}+(?:is|value:)(?=\s))?[ \"'`*>:=\\]|(?<=:)\s{1,20}+){1,8}+"
         r"(?P<secret>(?(password)[^\s\"'`<>,;()\\]|[\w+/=-]){8,4096}+)",
         f"the password is {_FILL[:12]}",
-        _is_named_secret,
+        checks.is_named_secret,
     ),
     Secret(
         "value of any telling name, aligned, on the next line or as a default in code",
@@ -300,23 +216,35 @@ SECRETS = (
             "signature",
             "dockerconfigjson",
             "licen",
+            "pw",
+            "hmac",
+            "appid",
         ),
         _TELLING + r"(?:\\?[\"'])?[\])]?(?:"
         r"[ \t]{0,60}+(?:=>|:=|:-|[=:]|\|\||\?\?|or )[ \t]{0,60}+(?:[|>]-?)?(?:\r?\n[ \t]{1,60}+)?"
         r"|(?<=[\"']),[ \t]?(?:default=)?(?=[\"'])|[ \t]{2,60}+|[ \t]{0,60}+[|│][ \t]{1,60}+"
         r"|[^\n]{0,4}?\s{1,60}+(?:\"\w{1,20}\": \"\w{1,20}\",\s{1,60}+)?"
         r"\"?(?:[Vv]alue|default)\"? ?[:=] ?"
+        r"| \{\n(?:[ \t]{1,20}+(?!default)\w[^\n]{0,200}+\n){0,4}+[ \t]{1,20}+default {1,20}+= "
+        r"|[^\w\n]{1,8}?(?:(?<=>)|(?=[\"'`]))| (?:is|to): |(?<=[a-z]pass) |(?<=pw) "
         r")(?:[br]?\\?[\"'])?" + _VALUE,
         f"client-key-data: {_FILL}",
-        _is_given_secret,
+        checks.is_given_secret,
+    ),
+    Secret(
+        "data of a Kubernetes secret, under any name",
+        ("kind: secret", '"kind": "secret"'),
+        r"(?<=  )\"?[\w.-]{1,100}+\"?: \"?(?P<secret>[A-Za-z0-9+/]{6,}+={0,2}+)(?![\w.-])",
+        f"kind: Secret\ndata:\n  url: {_FILL}",
+        lambda match: is_base64(match["secret"]),
     ),
     Secret(
         "secret that is piped to a command",
-        ("-stdin", "--with-token", "login", "secret", "passwd", "sudo -s"),
+        ("-stdin", "--with-token", "login", "secret", "passwd", "sudo -s", " env add "),
         r"(?:echo|printf) (?:-n |[\"']?%s(?:\\n)?[\"']? )?[\"']?(?P<secret>\S{6,4096}?)[\"']? ?\| ?"
-        r"[^\n|;]{0,200}?(?:-stdin|--with-token|\blogin\b|\bsecrets? |passwd|sudo -S)",
+        r"[^\n|;]{0,200}?(?:-stdin|--with-token|\blogin\b|\bsecrets? |passwd|sudo -S| env add )",
         f"echo '{_FILL[:12]}' | docker login --password-stdin",
-        _is_literal,
+        checks.has_literal,
     ),
     Secret(
         "secret that a command takes",
@@ -337,7 +265,16 @@ SECRETS = (
         r"|-pass\w{0,3} pass:|(?: login|mongo\w{0,7}) [^\n;&|]{0,200}?(?<= )-p "
         r"|[aA]uth=?\([\"'][\w.@-]{1,100}+[\"'], ?(?=[\"']))[\"']?(?P<secret>[^\s\"']{6,4096}+)",
         f"htpasswd -b users ann {_FILL[:12]}",
-        _is_literal,
+        checks.has_literal,
+    ),
+    Secret(
+        "password that follows a user's name",
+        (" -p ", " -w ", "login(", "auth=", "creds=", "credentials="),
+        r"(?: -[uUD] \S{1,100}+ -[Pw] |login\([\"'][\w.@-]{1,100}+[\"'], ?(?=[\"'])"
+        r"|(?:_AUTH|CREDS|CREDENTIALS)=(?:[\"']?[\w.@-]{1,100}+:)?)"
+        r"[\"']?(?P<secret>[^\s\"']{8,200}+)",
+        f"sqlcmd -U sa -P {_FILL[:12]}",
+        checks.is_password,
     ),
     Secret(
         "line of .pgpass or .netrc",
@@ -346,6 +283,14 @@ SECRETS = (
         r"|machine \S{1,200}+\s{1,20}+login \S{1,200}+\s{1,20}+password )"
         r"(?P<secret>[^\s\"]{4,4096}+)",
         f"db:5432:shop:app:{_FILL[:12]}",
-        _is_literal,
+        checks.has_literal,
+    ),
+    Secret(
+        "random value soon after a telling word, whatever stands between them",
+        (*checks.HINTS, " -p ", " -w ", " -u ", "code="),
+        r"(?<=[ \n\"'`=:>%])(?=[A-Za-z+/]{0,100}+\d)"
+        r"(?P<secret>[A-Za-z0-9+/]{12,4096}+={0,2}+)(?![\w(-]|\.\w)",
+        f"smtp.login('ann', '{_FILL[:12]}')",
+        checks.is_near_a_hint,
     ),
 )

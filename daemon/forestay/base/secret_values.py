@@ -1,5 +1,6 @@
 """Tells a secret's value from a placeholder, a name or the code that fetches it."""
 
+import binascii
 import re
 from functools import cache
 
@@ -10,10 +11,14 @@ _PLACEHOLDER = (
     r"|required|optional|missing|invalid|incorrect|hidden|redacted|include|omit|same-origin)\W*$"
 )
 _EXPRESSION = r"[A-Za-z_]\w*(?:[(\[<]|(?:\??\.|::|->)(?:[A-Za-z]+(?:\W|$)|[A-Za-z0-9]*_))"
-_NAME = r"_?[a-z]+(?:_[a-z]+\d?)+$|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})+$|[A-Z]+(?:_[A-Z]+)+$"
+_NAME = (
+    r"_?[a-z]+(?:_[a-z]+\d?)+$|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})+$|[A-Z]+(?:_[A-Z]+)+$"
+    r"|[A-Z]\w{1,30}(?:Key|Token|Secret|Credential|Type)s?$"
+)
 # Chance makes none of these, whereas it often begins a password as code begins.
 _WHOLLY_CODE = (
     r"\W{0,3}(?:\$\{?[A-Z_][A-Z\d_]+\}?|\$\{[\w.]+\}|\[(?:redacted|private)\].*)\W{0,3}$"
+    r"|(?:[A-Z][a-z]{3,}){2,5}\("
     r"|[a-z_][a-z\d_.]+(?:\([\w\"', .]*\)|\[[\w\"']+\])\W{0,2}$|.*(?:\.\.\.|\*\*\*|\\[dws][+*{])"
 )
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}"
@@ -63,6 +68,20 @@ def looks_random(value: str) -> bool:
         and value.isascii()
         and not (_is_wordy(value) or compiled(_WHOLLY_CODE).match(value))
     )
+
+
+def is_noise(value: str) -> bool:
+    """Tell whether all of it looks generated, and not just one part, as of a temporary path."""
+    return looks_generated(value, 12) and not _is_wordy(value) and is_literal(value)
+
+
+def is_base64(value: str) -> bool:
+    """Tell whether it encodes text or a key. A word of eight letters decodes too, but to noise."""
+    try:
+        data = binascii.a2b_base64(value, strict_mode=True)
+    except binascii.Error:
+        return False
+    return looks_generated(value) or (data.isascii() and data.decode().strip().isprintable())
 
 
 def _is_wordy(text: str) -> bool:
