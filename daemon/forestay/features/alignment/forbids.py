@@ -1,5 +1,6 @@
 """The parts of a constraint or rule that a machine can check: `forbids`, `within`, `requires`."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import (
@@ -24,6 +25,22 @@ FORBIDS_HINT = (
     "Checked on each tool call, so fill it in. Globs, regexes, names, words: "
     '{"paths":["web/**"],"commands":["^git push.* (-f|--force)( |$)"],"packages":["react"],'
     '"terms":["redis"]}'
+)
+
+_MISTAKES = (
+    ("commands", " && ", "spans two commands, and each is checked by itself; name one of them"),
+    ("commands", r"^[^()|]*[^\\()|] \| ", "has a bare |, which means `or`; write \\| for a pipe"),
+    ("commands", r"^/\^.*/[a-z]?$|^/[^/]* [^/]*/[gi]?$", "has slashes around it; leave them out"),
+    ("commands", r"^Bash\(.*\)$", "is an editor's permission; write it like ^npm install"),
+    (
+        "commands",
+        r"^\^?[\w -]+ \* ",
+        "has a bare *, which only repeats the space before it; write .* for any text",
+    ),
+    ("paths", r"^\^|\$$|\.\*\\\.", "is a regular expression; write a glob, such as src/**/*.py"),
+    ("paths", r"\w\\\w", "has backslashes between its folders; write / instead"),
+    ("paths", r"(?:^|/)\.\./", "has .. in it; start at the project's root, or with / or ~"),
+    ("packages", r"\w(?:@[\d^~]|[=<>~]=)", "names a version; give the package's name alone"),
 )
 
 
@@ -110,14 +127,10 @@ class Requires(BaseModel):
 
 def as_meant(forbids: Forbids) -> Forbids:
     """Mend a new rule's patterns where the meaning is plain, and refuse what could never match."""
-    for source in forbids.commands:
-        if " && " in source:
-            raise ValueError(
-                f"{source!r} spans two commands, and each is checked by itself; name one of them"
-            )
-    for glob in forbids.paths:
-        if glob.startswith("^") or glob.endswith("$") or ".*\\." in glob:
-            raise ValueError(f"{glob!r} is a regular expression; write a glob, such as src/**/*.py")
+    for key, sign, reason in _MISTAKES:
+        for entry in getattr(forbids, key):
+            if re.search(sign, entry):
+                raise ValueError(f"{entry!r} {reason}")
     lists = {name: split_at_commas(getattr(forbids, name)) for name in ("paths", "packages")}
     return (
         Forbids(**forbids.model_dump() | lists)

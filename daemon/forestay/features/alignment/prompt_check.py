@@ -25,6 +25,7 @@ _SKIPS = re.compile(r"(?i)skip|bypass|without|disabl|\w+ off")
 _ASIDE = re.compile(r"(?i),.*| (?:this|here|today)\b.*")
 _CHOICE = re.compile(r"(?i)\b(?:use|using|with|in|into|to|add|install|try) (?=((?:\S+ ?){1,3}))")
 _NARROWS = re.compile(r"(?i)(?:that|which|without|until|before|unless|when|if)\b")
+_REMOVES = re.compile(r"(?i)(?:never|not|n['’]t) (?:delete|remove|drop) (?!or |and )")
 _CONSENT = re.compile(r"(?i)without .*\b(?:ask|approv|permi|consent|confirm|discuss)")
 
 
@@ -44,17 +45,24 @@ def warm_up() -> None:
 
 def _breaks(order: Intent, boundary: Boundary, terms: PlanTerms) -> bool:
     demands = read_demands(boundary.description)
+    # "Never delete a test" is not broken by every change to one.
+    only_removal = _REMOVES.search(boundary.description) and not _is_removal(order)
+    bans = [ban for ban in demands.bans if not (ban.against_change and only_removal)]
     chosen = " ".join(_CHOICE.findall(order.text)).lower()
     rivals = breaches.rivals_in(order.wanted, demands, terms)
     return any(
         chain(
             breaches.named_in_forbids(order, boundary),
-            (_applies(ban, order) and _is_banned(order, ban, terms) for ban in demands.bans),
+            (_applies(ban, order) and _is_banned(order, ban, terms) for ban in bans),
             (rival.lower() in chosen for rival in rivals),
             breaches.past_limits(order, demands),
             _skipped(order, demands),
         )
     )
+
+
+def _is_removal(order: Intent) -> bool:
+    return any(stance == "removed" for stance, _ in order.parts)
 
 
 def _applies(ban: Ban, order: Intent) -> bool:
@@ -81,6 +89,8 @@ def _is_banned(order: Intent, ban: Ban, terms: PlanTerms) -> bool:
         filled.append(next(filter(None, said), "") or (_same_words(task, slot) if filled else ""))
     if not all(filled) or len(set(filled)) < len(filled):
         return False
+    if ban.is_verb and len(filled) > 1 and order.language == "en":
+        return _go_together(order, filled)
     is_common_word = len(stems(" ".join(filled))) == 1 and not _is_product(filled[0])
     if is_common_word and order.language == "en" and not ban.against_change:
         return _is_the_deed(order, ban, filled[0])
@@ -98,6 +108,17 @@ def _banned_part(order: Intent, ban: Ban) -> Gist:
         return order.touched
     leads = len(ban.slots) > 1 and verbs.intersection(stems(order.text)[:1])
     return order.handled if leads else order.wanted
+
+
+def _go_together(order: Intent, filled: list[str]) -> bool:
+    """Tell whether a verb governs its object. In "rebase on main and push" it does not."""
+    verb, *objects = (set(stems(words)) for words in filled)
+    for clause in clauses(order.text):
+        said = stems(clause)
+        at = next((at for at, stem in enumerate(said) if stem in verb), None)
+        if at is not None and all(each & set(said[at:]) for each in objects):
+            return True
+    return False
 
 
 def _is_the_deed(order: Intent, ban: Ban, word: str) -> bool:

@@ -15,6 +15,7 @@ from forestay.core.models import CamelResult, Omissible
 from forestay.core.scope import Scope
 from forestay.features.alignment.demands import read_demands
 from forestay.features.alignment.forbids import Forbids, Requires, as_meant
+from forestay.features.alignment.gist import Gist
 from forestay.features.alignment.words import stems
 from forestay.features.context.store import messages, sessions
 from forestay.features.plan.store import boundaries
@@ -135,7 +136,9 @@ def _suggestion(sentence: str, origin: str) -> Suggestion:
             elif verb in _ADDING and re.fullmatch(r"[\w@/.-]+", name):
                 lists["packages"].append(name)
             elif verb in ("run", "use") and re.fullmatch(r"[a-z][\w-]*(?: [\w./=-]+)*", name):
-                lists["commands"].append(_command(name))
+                # One word may as well be a type or a keyword, as in "do not use `any`".
+                if verb == "run" or " " in name or any(Gist(name).senses("member")):
+                    lists["commands"].append(_command(name))
             elif verb in ("use", "call"):
                 lists["terms"].append(name.removesuffix(")"))
     with suppress(ValueError):
@@ -146,4 +149,6 @@ def _suggestion(sentence: str, origin: str) -> Suggestion:
 
 
 def _command(words: str) -> str:
-    return "^" + " ".join(map(re.escape, words.split())).replace("\\-", "-") + "( |$)"
+    """Match a command by its words, with its options anywhere after them."""
+    escaped = " ".join(map(re.escape, words.split())).replace("\\-", "-")
+    return "^" + escaped.replace(" -", "( .*)? -") + "( |$)"
