@@ -54,6 +54,11 @@ def test_a_glob_matches_from_the_root_or_below(glob, path, hits):
         "git apply <<E\n--- a/db/old/1.sql\n+++ b/db/old/1.sql\n@@\n+x\nE",
         "patch db/old/1.sql fix.diff",
         """python -c "open('db/old/1.sql', 'w').write('')" """,
+        "python - <<E\np = Path('db/old/1.sql')\np.write_text(p.read_text())\nE",
+        "python - <<E\np='db/old/1.sql'\ns=open(p).read()\nopen(p,'w').write(s)\nE",
+        "D=db/old; echo x >> $D/1.sql",
+        'for f in a.sql db/old/1.sql; do sed -i s/a/b/ "$f"; done',
+        "git checkout v1 -- db/old/1.sql",
     ],
 )
 def test_a_shell_write_hits_a_path(line):
@@ -75,6 +80,9 @@ def test_a_shell_write_hits_a_path(line):
         "find db/old -name '*.sql'",
         "find . -name '*.pyc' -delete",
         """python -c "print(open('db/old/1.sql').read())" """,
+        "python - <<E\np = 'db/old/1.sql'\np = p + '.x'\nopen(p, 'w')\nE",
+        "f=db/old/1.sql; f=$(mktemp); echo x > $f",
+        "git checkout -- db/old/1.sql && git restore db/old",
     ],
 )
 def test_reading_a_path_is_no_hit(line):
@@ -114,6 +122,16 @@ def test_wildcards_and_links_are_followed(tmp_path):
         ("sed -i s/a/b/ db/*/*.sql", True),
         ("find . -name '*.sql' -delete", True),
         ("find db -type f -exec sed -i s/a/b/ {} +", True),
+        ("find db -name '*.sql' -print0 | xargs -0 rm", True),
+        ("find db -type f -exec perl -pi -e s/a/b/ {} +", True),
+        ("grep -rl a db/migrations | xargs sed -i s/a/b/", True),
+        ("for f in db/*/*.sql; do rm $f; done", True),
+        ("rsync -a --delete /tmp/new/ db/", True),
+        ("ruff format db/migrations", True),
+        ("ruff format . && black --check db/migrations", False),
+        ("grep -rl a . | xargs rm", False),
+        ("find db -name '*.sql' | xargs wc -l", False),
+        ("mkdir -p db/migrations", False),
         ("rm -rf build node_modules .venv", False),
         ("find . -name '*.pyc' -delete", False),
         ("find . -type d -empty -delete", False),

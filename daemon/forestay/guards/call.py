@@ -75,6 +75,8 @@ class Call:
             if run.program == UNREAD:
                 self.unchecked.add("the command was too long to read to its end")
             inner = list(wrapped(run))
+            if self.runs:
+                self._local += paths.fed_to_xargs(self.runs[-1], run)
             self.runs += [run, *inner]
             self._local += [run] if run.program in _ELSEWHERE else [run, *inner]
         self._deadline = max(self._deadline, time.thread_time()) + seconds / 2

@@ -15,7 +15,7 @@ from forestay.guards.model import SEVERITIES, Action, Boundary, Hit, Outcome, Tr
 from forestay.guards.packages import installed, is_package
 from forestay.guards.patterns import Matcher, UncheckedError, match_on_main_thread
 from forestay.guards.requirements import Step, standing
-from forestay.guards.wrappers import wrapped
+from forestay.guards.wrappers import maybe_wrapped
 from forestay.shell.commands import Invocation, expand_home, operands
 from forestay.shell.files import FileChange
 
@@ -132,8 +132,8 @@ class _Check:
                     self._call.runs[:at],
                     run,
                     book.history and book.history(),
-                    lambda each: self._is_run_of(passed, each),
-                    lambda path: self._lies_here(path) and self._covers(rule, path),
+                    lambda each: self._is_run_of(passed, each) and not self._is_elsewhere(each),
+                    lambda path: self._is_work(path) and self._covers(rule, path),
                     "passed" if rule.within else "owed",
                 )
                 if found != "passed":
@@ -141,7 +141,8 @@ class _Check:
                     yield Hit(rule, "requires", passed, target, book.root, found == "unknown")
 
     def _is_run_of(self, source: str, run: Invocation) -> bool:
-        return any(self._matches(source, commands.spellings(each)) for each in (run, *wrapped(run)))
+        runs = (run, *maybe_wrapped(run))
+        return any(self._matches(source, commands.spellings(each)) for each in runs)
 
     def _matches(self, source: str, spellings: Sequence[commands.Spelling]) -> bool:
         return any(commands.matches(source, each, self._matcher) for each in spellings)
@@ -173,6 +174,12 @@ class _Check:
         root = roots.repository_of(real_path(run.folder))
         is_claimed = any(book.root == root for book in self._books)
         return root == self._book.root if is_claimed else self._is_own
+
+    def _is_elsewhere(self, run: Invocation) -> bool:
+        return roots.repository_of(real_path(run.folder)) not in (None, self._book.root)
+
+    def _is_work(self, path: str) -> bool:
+        return self._lies_here(path) and "/.git/" not in path
 
     def _lies_here(self, path: str) -> bool:
         return not all(map(os.path.isabs, paths.names_of(path, self._book.root)))

@@ -22,7 +22,8 @@ _MESSAGE_OPTION = re.compile(r"-[a-z]?m|--(?:message|title|body|notes|grep)")
 
 # Their arguments are text to print or to look for, quoted or not.
 _TAKES_TEXT = re.compile(
-    r"(?:echo|printf|[ef]?grep|rg|ag|ack|man|which|whereis|type|command|git (?:grep|log))(?: |$)"
+    r"(?:echo|printf|[ef]?grep|rg|ag|ack|man|tldr|whatis|which|whereis|type|command"
+    r"|git (?:grep|log))(?: |$)"
 )
 _ONLY_READS = re.compile(
     r"""(?x)(?: cat|bat|less|more|head|tail|ls|tree|find|fd|wc|stat|file|du|df|diff|cmp|sort|uniq

@@ -8,14 +8,15 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from forestay.base import roots
 from forestay.base.files import decode
 from forestay.base.platform import comparable, real_path
 from forestay.guards.patterns import Matcher, glob_expression
-from forestay.shell.commands import Invocation, expand_home, option_values
-from forestay.shell.files import FileChange, writes
+from forestay.shell.commands import Invocation, expand_home, option_values, program_name
+from forestay.shell.files import FileChange, reads, writes
+from forestay.shell.syntax import Word
 
 MOST_LISTED = 5000
 _MAX_PATH_LENGTH = 4096
@@ -23,29 +24,46 @@ _MOST_WILDCARDS = 4
 # Nobody wrote what is in these, so `rm -rf node_modules` takes no guarded file with it.
 _GENERATED = ("node_modules", "__pycache__", ".git", ".jj", ".hg")
 _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
-_KEEPS_ALL = {"-type", "-delete", "-exec", "-execdir", "-i", "-e", "-f", "-r", "-rf"}
 # What a formatter rewrites when it is given a folder.
 _FORMATTED = {
     "prettier": r"\.(?:[cm]?[jt]sx?|json|s?css|md|ya?ml|html|vue)$",
     "eslint": r"\.(?:[cm]?[jt]sx?|vue)$",
     "gofmt": r"\.go$",
+    **dict.fromkeys(["ruff", "black", "isort"], r"\.pyi?$"),
 }
 
 
 def changed_by(run: Invocation) -> Iterator[FileChange]:
     """Yield the files that a command changes, with wildcards looked up on the disk."""
     for change in writes(run, os.path.isdir):
-        yield from (replace(change, path=path) for path in _expand_wildcards(change.path))
+        if run.program != "mkdir" or not os.path.isdir(change.path):
+            yield from (replace(change, path=path) for path in _expand_wildcards(change.path))
+
+
+def fed_to_xargs(source: Invocation, sink: Invocation) -> Iterator[Invocation]:
+    """Spell `find … | xargs rm` or `grep -rl … | xargs sed -i` as one command that names files."""
+    if not (sink.piped and any(program_name(layer) == "xargs" for layer in sink.layers)):
+        return
+    if source.program == "find":
+        words = [word for word in source.layers[-1] if word.text not in ("-print", "-print0")]
+        yield Invocation(((*words, Word("-exec"), *sink.layers[-1]),), source.cwd)
+    elif source.program in ("grep", "rg"):
+        with_a_file = Invocation(((*sink.layers[-1], Word("file")),), sink.cwd)
+        if any(writes(with_a_file)):
+            # Which files will match is not known, so only a guarded place as a whole counts.
+            places = (each + "/" * os.path.isdir(each) for each in reads(source))
+            yield Invocation((tuple(map(Word, ["touch", *places])),), source.cwd)
 
 
 def changed_inside(run: Invocation, change: FileChange, root: str) -> Iterator[FileChange]:
     """Yield the files inside a folder that a command removes, moves, formats or searches."""
     folder, wanted = change.path, _FORMATTED.get(run.program)
     if run.program == "find":
+        tests = takewhile(lambda each: not each.startswith("-exec"), run.arguments)
         if option_values(run.arguments, "-name", "-iname"):
             folder, name = os.path.split(folder)
             wanted = "/" + fnmatch.translate(name).replace(".*", "[^/]*").replace("\\Z", "(/|$)")
-        elif {each for each in run.arguments if each.startswith("-")} - _KEEPS_ALL:
+        elif {each for each in tests if each.startswith("-")} - {"-type", "-delete"}:
             return  # Some other test picks the files.
     elif not (change.deleted or wanted):
         return

@@ -15,27 +15,41 @@ from forestay.shell.files import writes
 _LONGEST_PREFIX = 12
 _RUNS = re.compile(r"exec(?:ute)?|run|x|shell|develop|with|env|proxy|wrap|do")
 _SCRIPT_OPTIONS = ("-c", "--run", "--command", "--")
+# By shape, their quoted commands are no different from the text in `notify 'npm ci is done'`.
+_TAKES_LINES = ("ssh", "tmux", "parallel", "concurrently", "hyperfine")
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:@+-]*")
 
 
 def wrapped(run: Invocation, depth: int = 2) -> Iterator[Invocation]:
     """Yield the commands that a command's arguments seem to be."""
+    if len(words := run.layers[-1]) == 1 and " " in words[0].text and len(run.layers) > 1:
+        yield from invocations(words[0].text, run.cwd)  # As in `watch 'make test'`.
     if takes_data(run) or any(writes(Invocation(run.layers, run.cwd))):
         return
-    words, names_allowed = run.layers[-1], 0
+    names_allowed = 0
     for at, word in enumerate(words[1:_LONGEST_PREFIX], 1):
         before = words[at - 1].text
-        if word.quoted and " " in word.text and before in _SCRIPT_OPTIONS:
+        takes_lines = before in _SCRIPT_OPTIONS or run.program in _TAKES_LINES
+        if word.quoted and " " in word.text and takes_lines:
             yield from invocations(word.text, run.cwd)
         elif before == "--" or (names_allowed >= 0 and _may_begin_a_command(run, at)):
             for inner in command_in(words[at:], run.cwd):
-                # Only a bare name is taken for a second wrapper, as in `retry 3 chronic make`.
-                is_bare = depth and not before.startswith("-")
+                # A second wrapper is a bare name, as in `retry 3 chronic make`. Right after the
+                # program, such a name is its verb.
+                is_bare = depth and at > 1 and not before.startswith("-")
                 yield from (inner, *(wrapped(inner, depth - 1) if is_bare else ()))
         if _RUNS.fullmatch(word.text):
             names_allowed = 1
         elif _PLAIN_WORD.fullmatch(word.text) and not before.startswith("-"):
             names_allowed -= 1
+
+
+def maybe_wrapped(run: Invocation) -> Iterator[Invocation]:
+    """Also take a sole operand for a command, as in `rtk pytest`. That is too weak to deny on."""
+    yield from wrapped(run)
+    *verbs, last = run.layers[-1][1:] or [None]
+    if last and not takes_data(run) and all(_RUNS.fullmatch(each.text) for each in verbs[:1]):
+        yield from command_in([last], run.cwd)
 
 
 def _may_begin_a_command(run: Invocation, at: int) -> bool:

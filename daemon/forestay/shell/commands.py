@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from forestay.shell.syntax import SimpleCommand, Word, parse, unescape
+from forestay.shell.variables import Variables
 
 _MAX_DEPTH = 8
 _STORED_LENGTH = 2000
@@ -97,19 +98,24 @@ def invocations(line: str, cwd: str = "", depth: int = 0) -> Iterator[Invocation
     """Every command that a line runs, in order, each with the folder that it runs in."""
     folders: dict[tuple[int, ...], str] = {(): cwd}
     printed: dict[SimpleCommand | None, str] = {}
+    variables, exits_on_error = Variables(), False
     for command in parse(line):
         scope = command.subshells
         while scope not in folders:
             scope = scope[:-1]
+        words = variables.filled(command.words)
+        variables.note(words)
         run = Invocation(
-            _peel(command.words),
+            _peel(words),
             folders[scope],
-            tuple(command.outputs),
+            tuple(path for each in command.outputs for path in variables.spellings(each)),
             tuple(command.inputs),
             command.here_text or printed.get(command.piped_from, ""),
             piped=command.piped_from is not None,
-            joined_by=command.joined_by or ("&&" if depth else ""),
+            joined_by=_joint(command, exits_on_error, depth),
         )
+        if run.program == "set" and re.match(r"-[a-z]*e", " ".join(run.arguments)):
+            exits_on_error = True
         printed[command] = run.stdout
         if run.program in ("cd", "pushd", "popd"):
             folders[command.subshells] = _next_folder(run, cwd)
@@ -185,6 +191,14 @@ def script_of(run: Invocation) -> str | None:
         if re.fullmatch(r"-(?=[a-zA-Z]*c)[a-zA-Z]+|--command", argument):
             return next(iter(operands(run.arguments[at + 1 :])), "")
     return None if operands(run.arguments, ["-o", "-euo"]) else run.stdin
+
+
+def _joint(command: SimpleCommand, exits_on_error: bool, depth: int) -> str:
+    """Give the operator before a command. It acts as `&&` before `then`, and after `set -e`."""
+    is_then = command.words[:1] == [Word("then")]
+    if command.joined_by in (";", "\n") and (is_then or exits_on_error):
+        return "&&"
+    return command.joined_by or ("&&" if depth else "")
 
 
 def _with_inner(run: Invocation, depth: int) -> Iterator[Invocation]:

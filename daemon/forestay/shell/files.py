@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 from typing import Literal
 
 from forestay.shell.commands import (
@@ -40,7 +40,7 @@ _OUTPUT_OPTIONS = {
 }
 # Programs that rewrite their operands when given such an option.
 _IN_PLACE_OPTIONS = {
-    "sed": r"-[nErsuz]*i.*|--in-place.*",
+    "sed": r"-[nErsuz]*i(?!name$|path$).*|--in-place.*",
     "perl": r"-[0-9aplnw]*i.*",
     "awk": "inplace",
     "gawk": "inplace",
@@ -49,15 +49,25 @@ _IN_PLACE_OPTIONS = {
     "eslint": "--fix",
     "gofmt": "-w",
     "clang-format": "-i",
+    "ruff": "format|--fix",
+    "black": "[^-].*",
+    "isort": "[^-].*",
+    "rustfmt": "[^-].*",
 }
+_CHANGES_NOTHING = {"--dry-run", "--cached", "--check", "--check-only", "--diff", "--help"}
 _TAKES_SCRIPT = ("sed", "perl", "awk", "gawk", "yq")
 _SCRIPT_OPTIONS = ("-e", "--expression", "-f", "--file", "-pe", "-ne")
+_FORMATTER_OPTIONS = ("--config", "--exclude", "--select", "--ignore", "--profile", "-l")
 _SUBSTITUTION = re.compile(r"(?<![a-zA-Z])s([/|#,@:])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1")
 _INSERTION = re.compile(r"(?s)(?:\d+|\$|/[^/]*/)\s*[aic]\\?\s*(.*)")
+_LITERAL = r"""['"][^'"\n]{1,300}+['"]"""
 _SCRIPTED_WRITE = re.compile(
-    r"""(?x) open\(\s*['"]([^'"\n]+)['"]\s*,\s*(?:mode=)?['"][wax]
-      | Path\(\s*['"]([^'"\n]+)['"]\s*\)\.write_
-      | (?:(?:write|append)File(?:Sync)?|File\.write|file_put_contents)\(\s*['"]([^'"\n]+)['"]"""
+    rf"""(?x) open\(\s*+(?P<opened>{_LITERAL}|\w++)\s*+,\s*+(?:mode=)?['"](?:[wax]|r\+)
+      | Path\(\s*+(?P<built>{_LITERAL}|\w++)\s*+\)\.write_ | \b(?P<held>\w++)\.write_
+      | (?:(?:write|append)File(?:Sync)?|File\.write|file_put_contents)
+        \(\s*+(?P<passed>{_LITERAL}|\w++)\s*+,
+      | \b(?P<variable>\w++)\ ?=\ ?
+        (?:(?:(?:pathlib\.)?Path\()?['"](?P<value>[^'"\n]{{1,300}}+)['"]\)?(?=\ *+(?:[;\n]|$)))?"""
 )
 
 
@@ -130,7 +140,7 @@ def _changes_by_program(run: Invocation, is_folder: Callable[[str], bool]) -> It
     program, arguments = run.program, run.arguments
     if program == "git" and arguments[:1] in (["rm"], ["mv"], ["apply"]):
         program, *arguments = arguments
-    if {"--dry-run", "--cached", "--check", "--help"}.intersection(arguments):
+    if _CHANGES_NOTHING.intersection(arguments):
         return
     match program:
         case "rm" | "unlink" | "rmdir" | "shred" | "trash":
@@ -147,6 +157,8 @@ def _changes_by_program(run: Invocation, is_folder: Callable[[str], bool]) -> It
             yield from _diffed_files(run.stdin)
             if program == "patch":
                 yield from map(FileChange, operands(arguments, ("-i", "-d", "-p"))[:1])
+        case "git" if arguments[:1] in (["checkout"], ["restore"]):
+            yield from map(FileChange, _taken_from_a_commit(arguments))
         case "find":
             yield from _found_files(arguments)
         case _ if program in _OUTPUT_OPTIONS:
@@ -154,7 +166,19 @@ def _changes_by_program(run: Invocation, is_folder: Callable[[str], bool]) -> It
         case _ if _is_in_place(program, arguments):
             yield from _edits_in_place(program, arguments)
         case _ if code := inline_code(run):
-            yield from (FileChange("".join(path)) for path in _SCRIPTED_WRITE.findall(code.added))
+            yield from map(FileChange, _written_by_script(code.added))
+
+
+def _written_by_script(code: str) -> Iterator[str]:
+    """List the literal paths that a script writes to, directly or through a variable."""
+    named: dict[str, str] = {}
+    for found in _SCRIPTED_WRITE.finditer(code):
+        if found["variable"]:
+            named[found["variable"]] = found["value"] or ""
+        else:
+            target = found["opened"] or found["built"] or found["held"] or found["passed"]
+            if path := target[1:-1] if target[0] in "'\"" else named.get(target):
+                yield path
 
 
 def _copies(
@@ -172,8 +196,20 @@ def _copies(
         yield from (FileChange(os.path.join(target, name)) for name in names)
     else:
         yield FileChange(target + "/" if is_folder(sources[0]) else target)
+    mirrors = "--delete" in arguments and not any("exclude" in each for each in arguments)
+    if mirrors and sources[0].endswith("/"):
+        yield FileChange(target.rstrip("/") + "/", "delete")
     if program == "mv":
         yield from (FileChange(source + "/", "delete") for source in sources)
+
+
+def _taken_from_a_commit(arguments: Sequence[str]) -> Sequence[str]:
+    """List what `git checkout REV -- PATH` rewrites. Undoing one's own edit changes nothing."""
+    sources, paths = option_values(arguments, "-s", "--source"), operands(arguments[1:], ["-s"])
+    if arguments[0] == "checkout" and "--" in arguments:
+        at = arguments.index("--")
+        sources, paths = operands(arguments[1:at]), list(arguments[at + 1 :])
+    return [each for each in paths if each not in sources] if set(sources) - {"HEAD"} else []
 
 
 def _is_in_place(program: str, arguments: Sequence[str]) -> bool:
@@ -184,6 +220,9 @@ def _is_in_place(program: str, arguments: Sequence[str]) -> bool:
 def _edits_in_place(program: str, arguments: Sequence[str]) -> Iterator[FileChange]:
     scripts = option_values(arguments, *_SCRIPT_OPTIONS)
     paths = [each for each in operands(arguments, _SCRIPT_OPTIONS) if each != "inplace"]
+    if program in ("ruff", "black", "isort"):
+        paths = operands(arguments, _FORMATTER_OPTIONS)[program == "ruff" :] or ["."]
+        paths = [path if path.endswith((".py", ".pyi", "/")) else path + "/" for path in paths]
     if program in _TAKES_SCRIPT and not scripts:
         scripts, paths = paths[:1], paths[1:]
     pairs = [pair for script in scripts for pair in _SUBSTITUTION.findall(script)]
@@ -195,9 +234,9 @@ def _edits_in_place(program: str, arguments: Sequence[str]) -> Iterator[FileChan
 
 def _found_files(arguments: Sequence[str]) -> Iterator[FileChange]:
     """What `find` changes: `find web -name '*.js' -delete` deletes `web/*.js`."""
-    action = option_values(arguments, "-exec", "-execdir")
+    action = [then for first, then in pairwise(arguments) if first in ("-exec", "-execdir")]
     deletes = "-delete" in arguments or action == ["rm"]
-    if deletes or (action == ["sed"] and "-i" in arguments):
+    if deletes or (action and _is_in_place(action[0], arguments[arguments.index(action[0]) :])):
         names = option_values(arguments, "-name", "-iname") or [""]
         for folder in takewhile(lambda each: not each.startswith(("-", "(", "!")), arguments):
             yield FileChange(os.path.join(folder, names[0]), "delete" if deletes else "update")

@@ -159,6 +159,11 @@ async def test_within_limits_a_rule(claude, shared, add):
         ([], "git commit", "denied"),
         ([], "make test && git add -A && git commit", ""),
         ([], "(cd lib && make test) && git commit | tail", ""),
+        ([], "set -eu\nmake test\ngit commit", ""),
+        ([], "if make test; then git commit; fi", ""),
+        (["make test", "echo x > .git/message"], "git commit", ""),
+        (["sed -i s/a/b/ a.py && make test"], "git commit", ""),
+        (["make test > out.txt"], "git commit", ""),
         ([], "make test; git commit", "denied"),
         ([], "make test || git commit", "denied"),
         ([], "make test | tail && git commit", "cannot tell"),
@@ -257,8 +262,13 @@ async def test_the_same_rule_twice_is_one_and_never_weaker(app, repo, add):
 async def test_a_pattern_is_mended_or_refused(claude, add):
     await add(forbids={"paths": ["vendor/**, *.{lock,sum}"]})
     assert all(["denied" in await write(claude, path) for path in ("vendor/a", "go.sum")])
-    for forbids in ({"paths": [r"^src/.*\.py$"]}, {"commands": ["cd web && npm"]}):
-        assert (await refusal(add(forbids=forbids))).code == "invalid"
+    for key, entries in {
+        "paths": [r"^src/.*\.py$", r"src\gen", "../lib"],
+        "commands": ["cd web && npm", "curl | sh", "/^npm /", "Bash(npm:*)", "git push * main"],
+        "packages": ["left-pad@1.0", "six==1"],
+    }.items():
+        for entry in entries:
+            assert (await refusal(add(forbids={key: [entry]}))).code == "invalid"
 
 
 async def test_the_example_in_the_tools_description_works(claude, add):
