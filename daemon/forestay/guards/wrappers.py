@@ -47,9 +47,9 @@ def wrapped(run: Invocation, depth: int = 2) -> Iterator[Invocation]:
 def maybe_wrapped(run: Invocation) -> Iterator[Invocation]:
     """Also take a sole operand for a command, as in `rtk pytest`. That is too weak to deny on."""
     yield from wrapped(run)
-    *verbs, last = run.layers[-1][1:] or [None]
-    if last and not takes_data(run) and all(_RUNS.fullmatch(each.text) for each in verbs[:1]):
-        yield from command_in([last], run.cwd)
+    given = run.arguments
+    if given and not takes_data(run) and (len(given) == 1 or _RUNS.fullmatch(given[0])):
+        yield from command_in(run.layers[-1][-1:], run.cwd)
 
 
 def _may_begin_a_command(run: Invocation, at: int) -> bool:
