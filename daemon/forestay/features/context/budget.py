@@ -152,4 +152,5 @@ def _shows_code(command: str) -> bool:
     return any(
         views(run) or (run.program == "git" and run.arguments[:1] in (["diff"], ["show"]))
         for run in stored_invocations(command)
+        if run.program != "tail"  # It mostly shows logs.
     )
