@@ -39,6 +39,8 @@ class Notices:
     """Slash commands that steer the editor, and ask nothing of the agent."""
     plans: tuple[str, ...] = ()
     """Patterns for a turn or a result that approves a plan. A group holds the plan, if it does."""
+    approvals: tuple[str, ...] = ()
+    """Patterns for a turn or a result that approves a plan which only an earlier message holds."""
     answers: tuple[str, ...] = ()
     """Patterns for a question tool's result, with the answers as their group."""
     refusals: tuple[str, ...] = ()
@@ -62,7 +64,11 @@ class Notices:
             return Turn("notice", text if arguments else "")
         if _group(self.openings, text) is None and not resumed_session(text):
             return Turn("prompt", text)
-        return Turn("notice", text, "" if _group(self.plans, text) is None else "plan")
+        is_plan = self.is_bare_approval(text) or _group(self.plans, text) is not None
+        return Turn("notice", text, "plan" if is_plan else "")
+
+    def is_bare_approval(self, text: str) -> bool:
+        return _group(self.approvals, text) is not None
 
     def decision(self, call: ToolCall | None, output: str, failed: bool) -> Turn | None:
         """Find what the user said or approved in a call's result."""
@@ -74,7 +80,9 @@ class Notices:
             return None
         if call.action == "plan":
             plan = _group(self.plans, output)
-            return None if plan is None else Turn("notice", plan or call.proposal, "plan")
+            if plan is None and not self.is_bare_approval(output):
+                return None
+            return Turn("notice", plan or call.proposal or output, "plan")
         answers = mapping(mapping(decoded(output)).get("answers")).values()
         given = [plain_text(each) for each in answers] or [_group(self.answers, output) or ""]
         return Turn("prompt", _paired(call.proposal.split("\n"), given), "choice")

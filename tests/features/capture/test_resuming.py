@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from forestay.agents.resuming import opening_prompt
 from forestay.base.text import compact_json
 from forestay.core.scope import Caller
 from tests.features.briefing.test_conversation import ClaudeLog
@@ -114,3 +115,49 @@ async def test_a_fork_continues_its_original_from_where_it_left_it(app, repo, tm
     own_part = brief.partition("## Other sessions")[0]
     assert "Never touch the fixtures" in own_part
     assert "Fortran" not in own_part
+
+
+async def test_pages_fit_in_bytes_and_an_editor_goes_by_its_title(app, editor, repo, claude):
+    order = "潮汐表を港ごとに印刷してください。" * 500
+    await claude.prompt(order)
+    (repo / "新規.py").touch()
+    caller, pages = Caller("codex", None), [{"next_cursor": None}]
+    while len(pages) == 1 or pages[-1]["next_cursor"]:
+        wanted = {"session_id": "Claude Code", "cursor": pages[-1]["next_cursor"]}
+        pages.append(await app.call("context_resume", repo, caller=caller, **wanted))
+    assert all(len(compact_json(page).encode()) < 30_000 for page in pages)
+    assert all(words in "".join(p["text"] for p in pages[1:]) for words in (order, "新規.py"))
+
+
+@pytest.mark.parametrize("route", ["aba", "abab", "abcb", "abca", "abcba"])
+async def test_the_work_can_go_back_to_an_earlier_session(app, editor, repo, clock, route):
+    editors = {
+        "a": editor("claude", repo),
+        "b": editor("codex", repo),
+        "c": editor("gemini", repo),
+    }
+    for turn, key in enumerate(route):
+        current = editors[key]
+        await current.prompt("Carry on")
+        caller = await caller_of(app, current)
+        if turn:
+            await app.call("context_resume", repo, caller=caller)
+            brief = (await app.call("get_brief", repo, session_id=current.session))["text"]
+            own = brief.partition("## Other sessions")[0]
+            assert all(f"Order {each} " in own for each in range(turn))
+            assert f"Order {turn - 1} " in own.partition("## The user's earlier")[0]
+            assert f"Report {turn - 1}." in own
+        await current.prompt(f"Order {turn} holds from now on")
+        await current.stop(f"Report {turn}.")
+        clock.advance(60)
+    talk = (await app.call("get_handover", repo))["text"].partition("## The conversation")[2]
+    places = [talk.index(f"Order {turn} ") for turn in range(len(route))]
+    assert places == sorted(places)
+
+
+async def test_a_resumed_session_is_linked_by_import_too(app, repo, old, tmp_path):
+    log = ClaudeLog(tmp_path / "s1.jsonl")
+    log.add("user", opening_prompt((await caller_of(app, old)).session, 500, tmp_path))
+    await app.call("import_files", paths=[str(log.path)], folder=str(repo))
+    brief = (await app.call("get_brief", repo, session_id="s1"))["text"]
+    assert "Speed up the importer" in brief.partition("## Request in hand")[2]

@@ -62,6 +62,7 @@ class Claude(Editor):
             "Implement the following plan:",
             r"User has approved (?:.{0,2000}?\n## Approved Plan[^\n]*\n(.*))?",
         ),
+        approvals=("User has approved ",),
         answers=(
             r"(?:User has answered your questions|Your questions have been answered|The user "
             r"answered): (.*?)(?:\.\s(?:You can now continue|Read the answers carefully)|\Z)",

@@ -41,6 +41,7 @@ class Codex(Editor):
             "(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below)",
         ),
         plans=("(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below)",),
+        approvals=(r"Implement the plan\.?\Z",),
         envelopes={"# Context from my IDE setup": _request_from_ide},
     )
     reader = CodexReader

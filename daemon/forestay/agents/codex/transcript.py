@@ -86,6 +86,9 @@ class CodexReader(Reader):
         elif item.get("type") in ("UserMessage", "AgentMessage"):
             role = "user" if item["type"] == "UserMessage" else "assistant"
             self._message("event", role, texts(item.get("content")))
+        elif item.get("type") == "Plan":  # The screen's copy of the message leaves it out.
+            plan = f"<proposed_plan>\n{string(item.get('text')).strip()}\n</proposed_plan>"
+            self._message("event", "assistant", [plan])
         elif run := _tool_run(item):
             call, output, failed = run
             call_id = string(item.get("id"))

@@ -24,7 +24,7 @@ class Copilot(Editor):
     notices = Notices(
         wrappers=("current_datetime", "system_reminder", "reminder"),
         openings=("<system_notification>", "<skill-context"),
-        plans=("Plan approved",),
+        approvals=("Plan approved",),
         answers=("User (?:selected|responded):(.*)",),
         refusals=(r"(?:The user rejected this tool call|Plan not approved)\. User feedback:(.*)",),
     )

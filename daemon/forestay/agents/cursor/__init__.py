@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from forestay.agents.cursor.tools import CursorTools, tool_output
+from forestay.agents.cursor.tools import ANSWERED, CursorTools, tool_output
 from forestay.agents.cursor.transcript import CursorReader
 from forestay.agents.editor import Editor, StoredSession
 from forestay.agents.hooks.model import Hook, Moment, Reply
@@ -35,7 +35,8 @@ class Cursor(Editor):
     notices = Notices(
         wrappers=("system_reminder",),
         openings=(r"(?:[^\n]*\n+)?Implement the plan as specified, it is attached",),
-        plans=(r"(?:[^\n]*\n+)?Implement the plan as specified, it is attached",),
+        answers=(f"{ANSWERED}(.*)",),
+        approvals=(r"(?:[^\n]*\n+)?Implement the plan as specified, it is attached",),
     )
     reader = CursorReader
     events = _EVENTS

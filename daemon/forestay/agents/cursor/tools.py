@@ -1,11 +1,16 @@
 """Cursor's tools, as its hooks, its transcripts and its database name them."""
 
+import re
 from dataclasses import replace
 
 from forestay.agents.own_tools import DESTRUCTIVE_TOOLS, EVERYDAY_TOOLS
 from forestay.agents.tools import ToolCall, Tools, decoded, plain_text
-from forestay.agents.transcripts.fields import mapping, mappings, string
+from forestay.agents.transcripts.fields import Record, mapping, mappings, string
 from forestay.agents.transcripts.reader import with_exit_code
+from forestay.base.text import one_line
+
+ANSWERED = "User questions responses:"
+_ANSWER = re.compile(r"(?m)^Question (\S+): (Selected option\(s\) )?(.*)")
 
 
 class CursorTools(Tools):
@@ -56,9 +61,35 @@ class CursorTools(Tools):
         call = super().call(name, arguments)
         if name in ("Delete", "delete_file"):
             return replace(call, changes=tuple(replace(c, kind="delete") for c in call.changes))
-        if call.action == "todo" and not all("content" in t for t in mappings(fields.get("todos"))):
-            return replace(call, action="other")  # It updates some tasks, and is no list.
-        return call
+        return replace(call, text=_todo_text(fields)) if call.action == "todo" else call
+
+
+def _todo_text(fields: Record) -> str:
+    """Word each task with its id, since a call that merges names only the tasks that change."""
+    lines = ["Updated tasks:" if fields.get("merge") else "Tasks:"]
+    for number, task in enumerate(mappings(fields.get("todos"))):
+        state = string(task.get("status")).lower().removeprefix("todo_status_") or "pending"
+        key = one_line(str(task.get("id", number)))
+        lines.append(f"[{key}] {state}: {one_line(string(task.get('content')))}")
+    return "\n".join(lines)
+
+
+def _spelt_out(answers: str, call: ToolCall) -> str:
+    """Put the words of each question and option in place of its id, which they follow in a call."""
+    lines = call.text.split("\n")
+
+    def words(key: str, start: int) -> tuple[str, int]:
+        if key not in lines[start:-1]:
+            return key, start
+        at = lines.index(key, start) + 1
+        return lines[at], at
+
+    def pair(answer: re.Match[str]) -> str:
+        question, at = words(answer[1], 0)
+        chosen = [words(key, at)[0] for key in answer[3].split(", ")] if answer[2] else [answer[3]]
+        return f'"{question}"="{", ".join(chosen)}"'
+
+    return _ANSWER.sub(pair, answers)
 
 
 def tool_output(output: object, call: ToolCall) -> tuple[str, bool]:
@@ -68,4 +99,5 @@ def tool_output(output: object, call: ToolCall) -> tuple[str, bool]:
     if call.action == "shell" and fields:
         text = plain_text([fields.get(key) for key in ("output", "stdout", "stderr")])
         return with_exit_code(text, fields.get("exitCode", fields.get("exit_code")))
-    return plain_text(value), bool(fields.get("isError"))
+    text = plain_text(value)
+    return _spelt_out(text, call) if call.action == "ask" else text, bool(fields.get("isError"))

@@ -44,7 +44,7 @@ class Gemini(Editor):
             "System: Please continue",
         ),
         openings=("System: ",),
-        plans=("(Plan approved.*)",),
+        approvals=("Plan approved",),
         refusals=(r"Plan rejected\. User feedback:(.*?)(?:\n\nThe plan is stored|\Z)",),
     )
     reader = GeminiReader

@@ -13,9 +13,10 @@ from forestay.agents.transcripts.reader import with_exit_code
 class OpenCode(Editor):
     name = "opencode"
     title = "OpenCode"
-    tools = Tools(arguments={"patchText": "patch"})
+    tools = Tools({"plan_exit": "plan"}, {"patchText": "patch"})
     notices = Notices(
         boilerplate=("Continue if you have next steps",),
+        approvals=("User approved switching to build agent",),
         answers=(r"User has answered your questions: (.*?)(?:\. You can now continue|\Z)",),
         refusals=("(?:Error: )?The user rejected permission .{0,80}following feedback:(.*)",),
     )

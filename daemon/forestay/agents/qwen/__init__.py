@@ -28,7 +28,7 @@ class Qwen(Editor):
         wrappers=("qwen:user-prompt-submit-context", "qwen:session-start-context"),
         boilerplate=("This is the Qwen Code. We are setting up the context",),
         openings=("<task-notification", "System: "),
-        plans=(r"User approved\.",),
+        approvals=(r"User approved\.",),
         answers=("User has provided the following answers:(?!\\s*No valid answers)(.*)",),
     )
     reader = QwenReader

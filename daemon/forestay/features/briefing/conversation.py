@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
 
-from forestay.base.text import byte_length
+from forestay.features.briefing import prose
+from forestay.features.briefing.approved_plan import approved_plan
 from forestay.features.context.model import Kind, Message, Session
 from forestay.features.context.store import messages, sessions
 
 _LATEST_PROMPTS, _FIRST_PROMPTS = 300, 10
 _PROMPT_CHARS = 16_000
 _IN_HAND_CHARS = 200_000
-# A prompt of this many bytes can stand alone. Bytes, since a script that takes more for each
-# character also says more with it.
-_SHORT_REPLY = 100
+# A prompt that is longer than the first can stand alone, or after a question than the second.
+_SHORT_REPLY, _REPLY_TO_A_QUESTION = 100, 300
 # "Go on" can follow "go on", and the request lies before both.
 _BARE_REPLY, _MOST_BARE_REPLIES = 20, 10
 _REPLIES_EXPLAINED = 12
@@ -33,7 +33,7 @@ class Conversation:
     earlier: Sequence[Message] = ()
     unread: int = 0
     offers: Sequence[tuple[int, Message]] = ()
-    """For a short prompt among the earlier ones, its id and the agent's message before it."""
+    """For a short prompt before the latest, its id and the agent's message before it."""
 
     @property
     def prompts(self) -> list[Message]:
@@ -52,20 +52,16 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
             latest += [each for each in reversed(first) if each not in latest]
             unread += session.prompts - len(latest)
         said += [each for each in reversed(latest) if not each.is_cut]
+    if sessions.took_turns(lineage):
+        said.sort(key=lambda each: each.position)
     prompts = [each for each in said if each.action != "choice"]
     in_hand = _in_hand(tx, prompts)
     earlier = [each for each in prompts if each.id not in {m.id for m in in_hand}]
-    replies = [each for each in earlier if _is_short(each)][-_REPLIES_EXPLAINED:]
-    plans = (
-        plan
-        for session in reversed(lineage)
-        for plan in messages.newest(
-            tx, session.id, 1, kind="notice", action="plan", before=session.end
-        )
-    )
+    replies = [each for each in prompts[:-1] if _is_short(each)][-_REPLIES_EXPLAINED:]
+    plans = filter(None, (approved_plan(tx, session, prompts) for session in lineage))
     return Conversation(
         in_hand,
-        next((plan for plan in plans if not plan.is_cut), None),
+        max(plans, key=lambda plan: plan.position, default=None),
         [each for each in said if each.action == "choice"],
         earlier,
         unread,
@@ -74,13 +70,19 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
 
 
 def request_in_hand(tx: Connection, session: Session) -> list[Message]:
-    """Return the latest request, with what it answers."""
+    """Return the latest request, with what it and the first short reply before it answer."""
     newest = partial(
         messages.newest, limit=3 * _MOST_BARE_REPLIES, kind="prompt", clip=_PROMPT_CHARS
     )
     lineage = sessions.lineage(tx, session)[-2:]
     latest = [m for each in lineage for m in reversed(newest(tx, each.id, before=each.end))]
-    return _in_hand(tx, [m for m in latest if m.action != "choice" and not m.is_cut])
+    if sessions.took_turns(lineage):
+        latest.sort(key=lambda each: each.position)
+    in_hand = _in_hand(tx, [m for m in latest if m.action != "choice" and not m.is_cut])
+    for at, reply in enumerate(in_hand[:-1]):
+        if reply.kind == "prompt" and _is_short(reply) and (offer := _answered_by(tx, reply)):
+            return [*in_hand[:at], offer, *in_hand[at:]]
+    return in_hand
 
 
 def _in_hand(tx: Connection, prompts: Sequence[Message]) -> list[Message]:
@@ -90,17 +92,19 @@ def _in_hand(tx: Connection, prompts: Sequence[Message]) -> list[Message]:
     if len(latest.content) >= _PROMPT_CHARS:
         place = (latest.position, latest.id + 1)
         return messages.newest(tx, latest.session_id, 1, before=place, clip=_IN_HAND_CHARS)
-    if not _is_short(latest) and not latest.action:
+    offer = _answered_by(tx, latest)
+    most = _REPLY_TO_A_QUESTION if offer and prose.asks(offer.content) else _SHORT_REPLY
+    if prose.is_longer(latest.content, most) and not latest.action:
         return [latest]
     recent = before[-_MOST_BARE_REPLIES:]
-    asked = [m for m in recent if byte_length(m.content) > _BARE_REPLY][-1:] or recent[:1]
-    # What lies between the two is short, and may be the choice that the work rests on.
+    asked = [m for m in recent if prose.is_longer(m.content, _BARE_REPLY)][-1:] or recent[:1]
+    # What lies between the two is short. The first may be the choice that the work rests on.
     since = recent[recent.index(asked[0]) :] if asked else []
-    return [*since[:1], *since[1:][-2:], *filter(None, [_answered_by(tx, latest)]), latest]
+    return [*since[:2], *since[2:][-1:], *filter(None, [offer]), latest]
 
 
 def _is_short(prompt: Message) -> bool:
-    return byte_length(prompt.content) <= _SHORT_REPLY
+    return not prose.is_longer(prompt.content, _SHORT_REPLY)
 
 
 def _answered_by(tx: Connection, reply: Message) -> Message | None:

@@ -13,7 +13,7 @@ from forestay.features.context import rules
 from forestay.features.context.model import Checkpoint, Message
 
 _ORIGINS = {"refusal": "Refusing a call:", "queued": "While the agent worked:"}
-_CHOOSING_BYTES, _CHOICES_ALWAYS_EXPLAINED = 40, 2
+_CHOOSING_LETTERS, _CHOICES_ALWAYS_EXPLAINED = 40, 2
 _QUOTED_REQUEST = 80
 # A shorter message in the middle of a turn is about the next call, and is soon out of date.
 _REPORT_BYTES, _FRESH_MESSAGES = 160, 6
@@ -65,7 +65,11 @@ def fetch(message: Message | Checkpoint) -> str:
 
 
 def _in_hand(said: Conversation, longest: int) -> Iterator[Entry]:
+    offers = dict(said.offers)
+    explained = [each.id for each in said.in_hand if each.id in offers][:1]
     for at, message in enumerate(said.in_hand, 1):
+        if said.plan and message.id == said.plan.id:
+            continue
         text, label = message.content, _ORIGINS.get(message.action, "")
         if message.kind == "answer":
             text, label = prose.without_code(text), "The agent said:"
@@ -75,7 +79,17 @@ def _in_hand(said: Conversation, longest: int) -> Iterator[Entry]:
             label = f"Then the user, {label.lower()}" if label else "Then the user:"
         elif byte_length(text) > longest:
             text = without_pastes(text, f"[pasted text: {fetch(message)}]")
-        yield Entry(text, label, verbatim=True, rest=fetch(message))
+        entry = Entry(text, label, verbatim=True, rest=fetch(message))
+        if offer := offers.get(message.id):
+            always = message.id in explained or prose.asks(offer.content)
+            entry = _explained(entry, offer, always=always)
+        yield entry
+
+
+def _explained(reply: Entry, offer: Message, *, always: bool) -> Entry:
+    """Add what a reply answers, `always` or else when there is room."""
+    note = f"in reply to: {prose.part_answered(offer.content, reply.text)}"
+    return replace(reply, tag=note) if always else replace(reply, detail=note)
 
 
 def _plan(said: Conversation) -> Section:
@@ -104,7 +118,7 @@ def _earlier(said: Conversation) -> Iterator[Entry]:
         each
         for each in prompts
         if each.id in offers
-        and byte_length(each.content) <= _CHOOSING_BYTES
+        and not prose.is_longer(each.content, _CHOOSING_LETTERS)
         and prose.asks(offers[each.id].content)
     ][-_CHOICES_ALWAYS_EXPLAINED:]
     for message in prompts:
@@ -112,17 +126,17 @@ def _earlier(said: Conversation) -> Iterator[Entry]:
             without_pastes(message.content), _ORIGINS.get(message.action, ""), verbatim=True
         )
         if offer := offers.get(message.id):
-            note = f"in reply to: {prose.part_answered(offer.content, message.content)}"
-            entry = replace(entry, tag=note) if message in choosing else replace(entry, detail=note)
+            entry = _explained(entry, offer, always=message in choosing)
         yield entry
 
 
 def _reports(work: Work) -> Iterator[Entry]:
     """Yield the agent's messages, newest first, without the short ones in the middle of a turn."""
-    in_hand = work.conversation.in_hand
+    in_hand, plan = work.conversation.in_hand, work.conversation.plan
+    shown = {each.id for each in (*in_hand, plan) if each}
     for at, message in enumerate(work.answers):
         is_elsewhere = message.status != "live" or message.rule == rules.UNVERIFIED
-        if message.cut_id or is_elsewhere or message.id in (each.id for each in in_hand):
+        if message.cut_id or is_elsewhere or message.id in shown:
             continue
         text = prose.without_code(message.content)
         is_old = bool(in_hand) and message.position < in_hand[-1].position

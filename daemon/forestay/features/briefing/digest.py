@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from forestay.features.briefing.failures import Failure, open_failures
@@ -12,6 +13,8 @@ from forestay.shell.files import changed_files, is_literal
 _STATES = ("in_progress", "pending", "blocked", "completed", "cancelled", "deleted")
 _TODO_METADATA = re.compile(r"high|medium|low|[\w-]*\d[\w-]*|[a-z]+(?:[-_][a-z]+)+")
 _TASK_CREATED = re.compile(r"Task #(\d+) created[^:\n]*: (.+)")
+_KEYED_TASK = re.compile(r"(?m)^\[(.*?)\] (\w+): ?(.*)")
+_WHOLE_LIST, _SOME_TASKS = "Tasks:", "Updated tasks:"
 
 
 class Task(NamedTuple):
@@ -50,10 +53,13 @@ def _files_changed(messages: Sequence[Message]) -> list[str]:
 
 
 def _todo(messages: Sequence[Message]) -> list[Task]:
-    """Clients either send the whole list each time, or create and update tasks by number."""
+    """Clients either send the whole list each time, or create and update tasks by number or id."""
     states: dict[str, str] = {}
     numbered: list[tuple[str, str]] = []
-    for message in (m for m in messages if m.action == "todo"):
+    about_tasks = [m for m in messages if m.action == "todo"]
+    if keyed := _keyed([m.content for m in about_tasks if m.kind == "call"]):
+        return _tasks(keyed)
+    for message in about_tasks:
         lines = [line.strip() for line in message.content.split("\n")]
         if message.kind == "result":
             if created := _TASK_CREATED.match(message.content):
@@ -65,13 +71,27 @@ def _todo(messages: Sequence[Message]) -> list[Task]:
     return _tasks(numbered)
 
 
+def _keyed(calls: list[str]) -> list[tuple[str, str]]:
+    """Apply the updates that came after the last whole list, where tasks have ids."""
+    latest = list(takewhile(lambda call: call.startswith(_SOME_TASKS), calls))
+    latest += [call for call in calls[len(latest) :][:1] if call.startswith(_WHOLE_LIST)]
+    tasks: dict[str, tuple[str, str]] = {}
+    for key, state, text in _KEYED_TASK.findall("\n".join(reversed(latest))):
+        tasks[key] = state, text or tasks.get(key, (state, key))[1]
+    return list(tasks.values())
+
+
 def _listed(lines: list[str]) -> Iterator[tuple[str, str]]:
     """A call is stored as its values, one to a line, so each state lies beside its task."""
-    telling = [line for line in lines if line in _STATES or not _TODO_METADATA.fullmatch(line)]
-    side = 1 if telling and telling[0] in _STATES else -1
-    for at, line in enumerate(telling):
-        if line in _STATES and at + side < len(telling):
-            yield line, telling[at + side]
+    states = [at for at, line in enumerate(lines) if line in _STATES]
+    gaps = [lines[start + 1 : end] for start, end in pairwise([-1, *states, len(lines)])]
+    # Ids and priorities are passed over, unless the task itself looks like one.
+    telling = [[line for line in gap if not _TODO_METADATA.fullmatch(line)] for gap in gaps]
+    state_leads = not gaps[0] or (not telling[0] and bool(telling[-1]))
+    for number, at in enumerate(states):
+        beside = telling[number + state_leads] or gaps[number + state_leads]
+        if beside:
+            yield lines[at], beside[0 if state_leads else -1]
 
 
 def _tasks(listed: list[tuple[str, str]]) -> list[Task]:

@@ -43,7 +43,7 @@ class Material(NamedTuple):
     """Newest first."""
     folder: str
     order: Sequence[int]
-    """The ids of the sessions, oldest first."""
+    """The ids of the sessions, oldest first. It is empty if they took turns."""
 
 
 def gather(scope: Scope, session: Session, tokens: int, running: bool) -> Material:
@@ -57,7 +57,7 @@ def gather(scope: Scope, session: Session, tokens: int, running: bool) -> Materi
         [each for each in reversed(said) if not each.is_cut],
         recent,
         working_folder((path for each in recent for path in each.paths), scope.checkout.root),
-        [each.id for each in lineage],
+        [] if sessions.took_turns(lineage) else [each.id for each in lineage],
     )
 
 
@@ -77,7 +77,8 @@ def lay_out(material: Material, tokens: int) -> str:
     shown |= _answers(usable, int((left() - for_names) * _ANSWERS))
     rest = [each for each in reversed(usable) if each not in shown]
     shown |= _passages(rest, left() - for_names, "\n".join([material.opening, *shown.values()]))
-    ordered = sorted(shown, key=lambda m: (material.order.index(m.session_id), m.position, m.id))
+    rank = {session_id: at for at, session_id in enumerate(material.order)}
+    ordered = sorted(shown, key=lambda m: (rank.get(m.session_id, 0), m.position, m.id))
     text = "\n\n".join([material.opening, heading, *(shown[each] for each in ordered)])
     names = names_in_use(material.recent, material.folder, text, left(), most_read=10**6)
     return without_terminal_codes(f"{text}\n\n{names_heading}\n{names}" if names else text)
@@ -117,7 +118,11 @@ def _changes_since(scope: Scope, session: Session) -> str:
         subjects = ask_git(root, "log", "-5", "--format=%s", f"{session.commit_id}..HEAD", "--")
         said.append(f"The latest: {shorten('; '.join((subjects or '').splitlines()), 400)}.")
     base = session.commit_id if since is not None else "HEAD"
-    if files := (ask_git(root, "diff", "--name-only", str(base), "--") or "").splitlines():
+    listings = (
+        ask_git(root, "diff", "--name-only", "-z", str(base), "--"),
+        ask_git(root, "ls-files", "--others", "--exclude-standard", "--directory", "-z"),
+    )
+    if files := [one_line(name) for each in listings for name in (each or "").split("\0") if name]:
         more = f" and {len(files) - _FILES_NAMED:,} more" * (len(files) > _FILES_NAMED)
         listed = shorten(", ".join(files[:_FILES_NAMED]), 600)
         said.append(f"Files that differ from {str(base)[:10]}: {listed}{more}.")

@@ -61,6 +61,7 @@ def _opening(session: Session, work: Work) -> list[str]:
     ]
     if work.is_unfinished:
         lines.append(
-            "Its work looks unfinished. If the user asks you to carry on, call context_resume."
+            "Its work looks unfinished. If the user asks you to carry on, call context_resume "
+            f"with session_id={session.public_id}."
         )
     return lines

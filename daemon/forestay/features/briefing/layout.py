@@ -45,7 +45,7 @@ class Entry:
         )
         fenced = self.quoted or (self.verbatim and len(text.splitlines()) > 1)
         short = (
-            _both_ends(text, most, "\n" if fenced else " ")
+            both_ends(text, most, "\n" if fenced else " ")
             if self.verbatim or fenced
             else clip(text, most)
         )
@@ -208,7 +208,7 @@ def _heading_size(section: Section) -> int:
     return byte_length(section.heading) + 5 if section.heading else 1
 
 
-def _both_ends(text: str, most: int, space: str) -> str:
+def both_ends(text: str, most: int, space: str = " ") -> str:
     """Shorten in the middle. An order often ends a prompt, and a verdict ends a test run."""
     if len(text) <= most and byte_length(text) <= most:
         return text

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from unicodedata import east_asian_width
 
 from forestay.base.text import one_line, shorten
 from forestay.features.context.markers import without_markers
@@ -29,6 +30,13 @@ def without_code(text: str) -> str:
         text = _CODE_BLOCK.sub(lambda m: m[0] if len(m[1]) < _SHORT_CODE else "[code]", text)
     # Its headings must not pass for the brief's own.
     return _HEADING.sub("### ", _BLANK_LINES.sub("\n", text.strip()))
+
+
+def is_longer(text: str, letters: int) -> bool:
+    """Measure a text in any script. A wide character, as in Chinese, says about two letters."""
+    return (
+        len(text) > letters or len(text) + sum(east_asian_width(c) == "W" for c in text) > letters
+    )
 
 
 def asks(text: str) -> bool:

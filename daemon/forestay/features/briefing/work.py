@@ -140,10 +140,11 @@ def latest_messages(
     """List the newest messages of a session, and then of those that it continues."""
     found: list[Message] = []
     filters.setdefault("clip", _LONGEST)
+    took_turns = sessions.took_turns(lineage)
     for session in reversed(lineage):
-        more = limit - len(found)
+        more = limit if took_turns else limit - len(found)
         found += messages.newest(scope.tx, session.id, more, before=session.end, **filters)
-    return found
+    return _newest_first(found)[:limit] if took_turns else found
 
 
 def _pins(scope: Scope, session: Session) -> list[Message]:

@@ -13,9 +13,10 @@ from forestay.agents.events import digest
 from forestay.agents.hooks.model import Hook
 from forestay.agents.known import editor_of
 from forestay.base.pastes import without_pastes
-from forestay.base.text import shorten
+from forestay.base.text import byte_length, shorten
 from forestay.features.alignment.words import stems
 from forestay.features.briefing.conversation import request_in_hand
+from forestay.features.briefing.layout import both_ends
 from forestay.features.capture.sessions import HookSession
 from forestay.features.capture.store import receipts
 from forestay.features.capture.store.receipts import Compaction, Essential
@@ -23,7 +24,7 @@ from forestay.features.context.model import Message
 from forestay.features.plan.store import boundaries
 
 _NAMES = {"request": "The user's request", "offer": "Your message, which the user answered"}
-_REQUEST_CHARS = 2000
+_IN_HAND_BYTES = 6000
 _LEAD_CHARS = 300
 _ENOUGH_OF_THE_WORDS = 0.8
 _FEWEST_WORDS = 2
@@ -143,16 +144,18 @@ def _compare(current: HookSession, receipt: Compaction, text: str) -> None:
 def _essentials(current: HookSession) -> list[Essential]:
     scope = current.scope
     items = [Essential(each.kind, each.id, each.description) for each in boundaries.in_force(scope)]
+    said = request_in_hand(scope.tx, current.session)
+    most = _IN_HAND_BYTES // max(len(said), 1)
     in_hand = [
-        Essential("request" if m.kind == "prompt" else "offer", m.public_id, _quote(m), m.id)
-        for m in request_in_hand(scope.tx, current.session)
+        Essential("request" if m.kind == "prompt" else "offer", m.public_id, _quote(m, most), m.id)
+        for m in said
     ]
     return in_hand + items
 
 
-def _quote(message: Message) -> str:
+def _quote(message: Message, most: int) -> str:
     text = message.content
-    return shorten(text if len(text) <= _REQUEST_CHARS else without_pastes(text), _REQUEST_CHARS)
+    return both_ends(text if byte_length(text) <= most else without_pastes(text), most)
 
 
 def _line(item: Essential) -> str:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from forestay.agents.events import AgentSession, Event, digest, storable
 from forestay.agents.known import editor_of
+from forestay.agents.resuming import resumed_session
 from forestay.agents.tools import ToolCall
 from forestay.core.scope import Scope
 from forestay.features.capture.store import ingestion
@@ -43,6 +44,8 @@ def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
         messages = [_message(event, _source_key(scope, event, ingested)) for event in run]
         recorded = recording.record(scope, session, messages, redacted=True)
         _note_fork(scope, session, run[0], recorded.shared)
+        if recorded.added and not session.continues_id:
+            follow_resume(scope, session, run)
         # A hook has read both from the checkout itself.
         if any(head := run[-1].head) and recorded.added and not session.commit_id:
             session_store.set_head(
@@ -66,6 +69,15 @@ def session_of(
     if not (known or running):
         session_store.set_ended(scope.tx, subagent.id, at)
     return subagent
+
+
+def follow_resume(scope: Scope, session: Session, events: Iterable[Event]) -> bool:
+    """Link a session that `forestay resume --in` started, and tell whether this is one."""
+    for named in filter(None, (resumed_session(e.text) for e in events if e.kind == "notice")):
+        if earlier := session_store.find(scope.tx, scope.project_id, named):
+            go_on_from(scope, session, earlier)
+            return True
+    return False
 
 
 def _note_fork(scope: Scope, session: Session, first: Event, shared: Message | None) -> None:

@@ -10,7 +10,6 @@ from pydantic import Field
 from forestay.agents.events import digest
 from forestay.agents.hooks.model import Hook
 from forestay.agents.known import EDITORS, editor_of
-from forestay.agents.resuming import resumed_session
 from forestay.base.errors import ForestayError
 from forestay.base.text import count_tokens, shorten
 from forestay.core.models import Arguments, Omissible, Result
@@ -20,6 +19,7 @@ from forestay.core.scope import Scope
 from forestay.features.briefing import handover
 from forestay.features.briefing.work import is_attended
 from forestay.features.capture import session_end
+from forestay.features.capture.ingest import follow_resume
 from forestay.features.capture.sessions import HookSession
 from forestay.features.capture.store import sessions as hooked_sessions
 from forestay.features.context.continuing import go_on_from
@@ -30,6 +30,7 @@ from forestay.features.context.store import sessions
 _SESSIONS_SEARCHED = 200
 # For the result's other fields, and what an editor wraps it in.
 _OTHER_CHARS = 3_000
+_NOT_A_LETTER = re.compile(r"[\W_]")
 _CURSOR = re.compile(r"(.+)@(\d{1,7})@(\d{1,8})@(\w+)")
 
 
@@ -83,11 +84,8 @@ async def context_resume(call: Call, args: PageWanted) -> Handover:
 
 def follow_opening_prompt(current: HookSession, hook: Hook) -> None:
     """Link a session that `forestay resume --in` started, whether or not its agent calls a tool."""
-    scope = current.scope
-    for named in filter(None, (resumed_session(e.text) for e in hook.events if e.kind == "notice")):
-        if earlier := sessions.find(scope.tx, scope.project_id, named):
-            go_on_from(scope, current.session, earlier)
-            current.state.brief_due = "now"
+    if follow_resume(current.scope, current.session, hook.events):
+        current.state.brief_due = "now"
 
 
 async def _handover(call: Call, args: Wanted) -> Handover:
@@ -123,24 +121,30 @@ def _take_over(args: Wanted, scope: Scope) -> str:
 
 def _find(scope: Scope, name: str | None) -> Session:
     """Find a session by its id, or else the checkout's latest, of one editor or of any."""
-    if name and name.lower() not in EDITORS:
+    editor = _editor_named(name or "")
+    if name and not editor:
         if found := sessions.find(scope.tx, scope.project_id, name):
             return found
         problem = f"This project has no session {shorten(name, 80)!r}."
     else:
         for each in sessions.latest(scope.tx, scope.checkout.id, _SESSIONS_SEARCHED):
             is_other = each.messages and each.public_id != scope.caller.session
-            if (
-                is_other
-                and (name or each.client).lower() == each.client
-                and is_attended(scope, each)
-            ):
+            if is_other and editor in (None, each.client) and is_attended(scope, each):
                 return each
         problem = f"{scope.checkout.root} has no {name or 'earlier'} session to resume."
     raise ForestayError(
         "not_found",
         f"{problem} `forestay sessions` lists them, and `forestay import` adds older ones.",
     )
+
+
+def _editor_named(name: str) -> str | None:
+    """Accept an editor's title too, however it is spaced: an agent passes on what it heard."""
+    wanted = _NOT_A_LETTER.sub("", name.lower())
+    for editor in EDITORS.values():
+        if wanted in (_NOT_A_LETTER.sub("", each.lower()) for each in (editor.name, editor.title)):
+            return editor.name
+    return None
 
 
 def _start_again(cause: str) -> ForestayError:

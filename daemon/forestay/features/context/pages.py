@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import Field
 
 from forestay.base.errors import ForestayError
-from forestay.base.text import compact_json, shorten
+from forestay.base.text import byte_length, compact_json, shorten
 from forestay.core.models import Result
 from forestay.core.paging import PAGE_CHARS
 from forestay.features.context import rules
@@ -65,7 +65,7 @@ def page(
         resumes = start and (start.message, start.length) == (message.id, len(text))
         offset = start.offset if start and resumes else 0
         entry = _shown(message)
-        room -= len(compact_json(entry.model_dump())) + 1
+        room -= byte_length(compact_json(entry.model_dump())) + 1
         entry.content = head_within(text[offset : offset + PAGE_CHARS], room)
         end = offset + len(entry.content)
         if shown and (end < len(text) or room < 0):
@@ -74,14 +74,14 @@ def page(
         if end < len(text):
             entry.continues = True
             return shown, Cursor(full, message.position, message.id, end, len(text))
-        room -= len(compact_json(entry.content))
+        room -= byte_length(compact_json(entry.content))
     return shown, None
 
 
 def head_within(text: str, room: int) -> str:
-    """As much of the start as fits `room` characters of JSON, up to a line or a word if it can."""
+    """As much of the start as fits `room` bytes of JSON, up to a line or a word if it can."""
     length = len(text)
-    while length and (size := len(compact_json(text[:length]))) > room:
+    while length and (size := byte_length(compact_json(text[:length]))) > room:
         length = max(0, length * room // size)
     if length == len(text):
         return text

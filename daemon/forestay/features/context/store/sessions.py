@@ -1,5 +1,6 @@
 """Rows of `sessions`."""
 
+from itertools import pairwise
 from sqlite3 import Connection
 
 from forestay.features.context.model import Session
@@ -113,18 +114,34 @@ def lineage(tx: Connection, session: Session) -> list[Session]:
     """
     found = [session]
     while (later := found[0]).continues_id and len(found) < _LONGEST_LINEAGE:
+        if any(each.id == later.continues_id for each in found):
+            break
         earlier = get(tx, later.continues_id)
         found.insert(0, earlier._replace(last_position=later.forked_at or earlier.last_position))
     return found
 
 
+def took_turns(lineage: list[Session]) -> bool:
+    """Tell whether the work went back to an older session, so that their messages interleave."""
+    is_circle = any(each.id == lineage[0].continues_id for each in lineage)
+    return is_circle or any(a.started_at > b.started_at for a, b in pairwise(lineage))
+
+
 def set_continues(
     tx: Connection, session: Session, earlier: Session, forked_at: int | None
 ) -> bool:
-    """Record that a session goes on from an earlier one, unless that would make a circle."""
-    if session.id in (each.id for each in lineage(tx, earlier)):
-        return False
+    """Record that a session goes on from another. Only a resume can go back to an older one."""
     query = "UPDATE sessions SET continues_id = ?, forked_at = ? WHERE id = ?"
+    line = lineage(tx, earlier)
+    heirs = [later for older, later in pairwise(line) if older.id == session.id]
+    if session.id == earlier.id or (heirs and forked_at is not None):
+        return False
+    if heirs and session.continues_id not in (
+        None,
+        *(each.id for each in line[line.index(heirs[0]) :]),
+    ):
+        # What this session continued stays in the line, behind those that it now continues.
+        tx.execute(query, (session.continues_id, session.forked_at, heirs[0].id))
     tx.execute(query, (earlier.id, forked_at, session.id))
     return True
 
