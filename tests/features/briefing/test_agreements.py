@@ -124,8 +124,12 @@ async def test_a_reply_is_short_in_any_script(app, repo, section, offer, reply):
         assert text.index("Add leeway") < text.index(OFFER) < text.index(reply)
 
 
-async def test_a_choice_keeps_its_offer_when_the_user_says_to_go_on(app, repo, section):
+@pytest.mark.parametrize("is_first_task", [True, False])
+async def test_a_choice_keeps_its_offer_when_told_to_go_on(app, repo, section, is_first_task):
     claude = Editor(app, "claude", repo)
+    if not is_first_task:
+        await claude.prompt(LONG)
+        await claude.stop("Printed.")
     await claude.prompt("Add leeway to the signer")
     await claude.stop(OFFER)
     await claude.prompt("go with A")

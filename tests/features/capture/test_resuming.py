@@ -107,7 +107,11 @@ async def test_a_fork_continues_its_original_from_where_it_left_it(app, repo, tm
     shared = [each | {"sessionId": "s2"} for each in log.records]
     log.add("user", "Only the original uses Fortran")
     own = shared[0] | {"uuid": "f1", "parentUuid": "u1", "message": {"content": "Now the fork"}}
-    (fork := tmp_path / "s2.jsonl").write_text("\n".join(map(json.dumps, [*shared, own])) + "\n")
+    # A fork that is started with a prompt queues it before it copies the history.
+    queue = {"type": "queue-operation", "sessionId": "s2", "timestamp": "2026-03-01T11:00:00Z"}
+    queued = queue | {"operation": "enqueue", "content": "Now the fork"}
+    records = [queued, queue | {"operation": "dequeue"}, *shared, own]
+    (fork := tmp_path / "s2.jsonl").write_text("\n".join(map(json.dumps, records)) + "\n")
     for path in (log.path, fork):
         await app.call("import_files", paths=[str(path)], folder=str(repo))
 
@@ -115,6 +119,7 @@ async def test_a_fork_continues_its_original_from_where_it_left_it(app, repo, tm
     own_part = brief.partition("## Other sessions")[0]
     assert "Never touch the fixtures" in own_part
     assert "Fortran" not in own_part
+    assert own_part.count("Now the fork") == 1
 
 
 async def test_pages_fit_in_bytes_and_an_editor_goes_by_its_title(app, editor, repo, claude):

@@ -1,5 +1,6 @@
 """Claude Code: one record a line, each with a uuid that a fork's copy keeps."""
 
+import math
 from dataclasses import dataclass, replace
 
 from forestay.agents.editor import Editor
@@ -20,6 +21,7 @@ _SUMMARY_OPENING = "This session is being continued from a previous conversation
 class _Queued:
     name: str
     text: str
+    time: float
     taken: bool = False
     """Whether the editor has handed it to the agent."""
 
@@ -76,7 +78,9 @@ class ClaudeReader(Reader):
             self._tool_blocks(name, content)
             self._user_record(name, record, texts(content))
         elif message.get("model") != "<synthetic>" and not record.get("isApiErrorMessage"):
-            self._release([each for each in self._queued if each.taken and not agent])
+            # A fork copies older answers in between a prompt's place in the queue and its record.
+            now = self._time or math.inf
+            self._release([q for q in self._queued if q.taken and q.time <= now and not agent])
             self._answer(name, texts(content))
             self._tool_blocks(name, content)
         return "content" in message
@@ -107,7 +111,8 @@ class ClaudeReader(Reader):
         named = [each for each in waiting if each.text == turn.text] if content else waiting
         self.state.session = self.state.session or string(record.get("sessionId"))
         if operation == "enqueue" and turn.kind == "prompt" and turn.text and self.state.session:
-            self._queued.append(_Queued(digest(record.get("timestamp"), turn.text), turn.text))
+            at = record.get("timestamp")
+            self._queued.append(_Queued(digest(at, turn.text), turn.text, timestamp(at) or 0))
         elif operation in ("popAll", "popOne") or record.get("reason") == "pulled_back":
             for each in named if operation == "popAll" else named[-1:]:
                 self._queued.remove(each)

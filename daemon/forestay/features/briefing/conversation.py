@@ -18,6 +18,8 @@ _SHORT_REPLY, _REPLY_TO_A_QUESTION = 100, 300
 # "Go on" can follow "go on", and the request lies before both.
 _BARE_REPLY, _MOST_BARE_REPLIES = 20, 10
 _REPLIES_EXPLAINED = 12
+LEADING = 2
+"""How many prompts open the request in hand: the task, and the choice that the work rests on."""
 _SPEECH: tuple[Kind, ...] = ("answer", "prompt")
 
 
@@ -70,7 +72,7 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
 
 
 def request_in_hand(tx: Connection, session: Session) -> list[Message]:
-    """Return the latest request, with what it and the first short reply before it answer."""
+    """Return the latest request, with what it and the short replies that led to it answer."""
     newest = partial(
         messages.newest, limit=3 * _MOST_BARE_REPLIES, kind="prompt", clip=_PROMPT_CHARS
     )
@@ -79,9 +81,9 @@ def request_in_hand(tx: Connection, session: Session) -> list[Message]:
     if sessions.took_turns(lineage):
         latest.sort(key=lambda each: each.position)
     in_hand = _in_hand(tx, [m for m in latest if m.action != "choice" and not m.is_cut])
-    for at, reply in enumerate(in_hand[:-1]):
+    for at, reply in reversed(list(enumerate(in_hand[:-1][:LEADING]))):
         if reply.kind == "prompt" and _is_short(reply) and (offer := _answered_by(tx, reply)):
-            return [*in_hand[:at], offer, *in_hand[at:]]
+            in_hand.insert(at, offer)
     return in_hand
 
 
@@ -98,9 +100,8 @@ def _in_hand(tx: Connection, prompts: Sequence[Message]) -> list[Message]:
         return [latest]
     recent = before[-_MOST_BARE_REPLIES:]
     asked = [m for m in recent if prose.is_longer(m.content, _BARE_REPLY)][-1:] or recent[:1]
-    # What lies between the two is short. The first may be the choice that the work rests on.
     since = recent[recent.index(asked[0]) :] if asked else []
-    return [*since[:2], *since[2:][-1:], *filter(None, [offer]), latest]
+    return [*since[:LEADING], *since[LEADING:][-1:], *filter(None, [offer]), latest]
 
 
 def _is_short(prompt: Message) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from forestay.base.pastes import without_pastes
 from forestay.base.text import byte_length, one_line, shorten
 from forestay.features.briefing import prose
-from forestay.features.briefing.conversation import Conversation
+from forestay.features.briefing.conversation import LEADING, Conversation
 from forestay.features.briefing.layout import Entry, Section
 from forestay.features.briefing.work import Work
 from forestay.features.context import rules
@@ -66,7 +66,6 @@ def fetch(message: Message | Checkpoint) -> str:
 
 def _in_hand(said: Conversation, longest: int) -> Iterator[Entry]:
     offers = dict(said.offers)
-    explained = [each.id for each in said.in_hand if each.id in offers][:1]
     for at, message in enumerate(said.in_hand, 1):
         if said.plan and message.id == said.plan.id:
             continue
@@ -81,8 +80,7 @@ def _in_hand(said: Conversation, longest: int) -> Iterator[Entry]:
             text = without_pastes(text, f"[pasted text: {fetch(message)}]")
         entry = Entry(text, label, verbatim=True, rest=fetch(message))
         if offer := offers.get(message.id):
-            always = message.id in explained or prose.asks(offer.content)
-            entry = _explained(entry, offer, always=always)
+            entry = _explained(entry, offer, always=at <= LEADING or prose.asks(offer.content))
         yield entry
 
 

@@ -11,6 +11,7 @@ from forestay.base.text import byte_length, one_line, plural, shorten
 from forestay.core.scope import Scope
 from forestay.features.briefing import prose
 from forestay.features.briefing.compose import compose
+from forestay.features.briefing.conversation_sections import fetch
 from forestay.features.briefing.drift import commits_since
 from forestay.features.briefing.layout import Entry, Page, Section, fence, without_terminal_codes
 from forestay.features.briefing.names import names_in_use
@@ -31,6 +32,7 @@ _ACCOUNT, _NAMES = 0.25, 0.15
 _ANSWERS = 0.7
 _LONGEST_ANSWER = 5000
 _LABEL_BYTES = 40
+_USER = {"refusal": "User, refusing that call:", "choice": "User, when asked:"}
 
 
 class Material(NamedTuple):
@@ -132,7 +134,7 @@ def _changes_since(scope: Scope, session: Session) -> str:
 def _users_words(said: Sequence[Message], room: int) -> dict[Message, str]:
     """Quote them whole. Only if they cannot fit, leave out pastes and then shorten the longest."""
     entries = [
-        Entry(each.content, "User:", verbatim=True, rest=f"context_get {each.public_id}")
+        Entry(each.content, _USER.get(each.action, "User:"), verbatim=True, rest=fetch(each))
         for each in said
     ]
     if sum(byte_length(each.text) + _LABEL_BYTES for each in entries) > room * 0.8:
@@ -181,6 +183,8 @@ def _label(message: Message) -> str:
     if message.kind == "result":
         source = f"{message.tool} on {subject}" if message.paths else subject or "a tool"
         return f"{'Failed output' if message.failed else 'Output'} of {source} (data):"
+    if message.action == "plan":
+        return "The user approved:"
     return {"answer": "Agent:", "checkpoint": "Checkpoint:"}.get(message.kind, "From the editor:")
 
 

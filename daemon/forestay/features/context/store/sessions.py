@@ -1,5 +1,6 @@
 """Rows of `sessions`."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from sqlite3 import Connection
 
@@ -121,7 +122,7 @@ def lineage(tx: Connection, session: Session) -> list[Session]:
     return found
 
 
-def took_turns(lineage: list[Session]) -> bool:
+def took_turns(lineage: Sequence[Session]) -> bool:
     """Tell whether the work went back to an older session, so that their messages interleave."""
     is_circle = any(each.id == lineage[0].continues_id for each in lineage)
     return is_circle or any(a.started_at > b.started_at for a, b in pairwise(lineage))
