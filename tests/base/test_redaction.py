@@ -173,6 +173,7 @@ def test_awkward_secrets(text, expected):
         "auth failed, request id: 7Hq2Lm9XzT4vB8nR; see /tmp/tmpXk29fLq81zPw/auth/Report2",
         "Fix the token refresh in 3f786850e387550fdab836ed7e6dc881de23001b",
         "private_key: Ed25519PrivateKey, or pass `level=2` to it",
+        "secret_key = base64.b64decode(raw)",
         "OLDPWD=/home/dev/shop",
         "https://example.com:8080/@scope/package and git@example.com:team/shop.git",
         "http://localhost:$PORT/@vite/client and http://host:port/users/ann@example.com",

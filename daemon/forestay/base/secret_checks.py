@@ -39,9 +39,10 @@ def is_random(match: re.Match[str]) -> bool:
 def is_given_secret(match: re.Match[str]) -> bool:
     """Judge a value by how much its name says: "password" says more than "key"."""
     name, value = match["name"].lower(), match["secret"]
-    if stands_for_a_value(value) or compiled(_NAMES_SOMETHING_ELSE).search(name):
+    called = value + "(" * match.string.startswith("(", match.end())
+    if stands_for_a_value(called) or compiled(_NAMES_SOMETHING_ELSE).search(name):
         return False
-    if compiled(r"pass(?:word|wd|phrase|code)|secret|credential|api.?key").search(name):
+    if compiled(r"^pwd?$|pass(?:word|wd|phrase|code)|secret|credential|api.?key").search(name):
         return looks_generated(value, 8) or (
             len(value) >= 8 and is_mixed(value) and not is_code(value)
         )

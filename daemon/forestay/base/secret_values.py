@@ -10,7 +10,7 @@ _PLACEHOLDER = (
     r"|(?:true|false|none|null|nil|undefined|str|string|bytes|text|varchar|secretstr|password"
     r"|required|optional|missing|invalid|incorrect|hidden|redacted|include|omit|same-origin)\W*$"
 )
-_EXPRESSION = r"[A-Za-z_]\w*(?:[(\[<]|(?:\??\.|::|->)(?:[A-Za-z]+(?:\W|$)|[A-Za-z0-9]*_))"
+_EXPRESSION = r"[A-Za-z_]\w*(?:[(\[<]|(?:\??\.|::|->)(?:[A-Za-z]+(?:\W|$)|[A-Za-z0-9]*[_(]))"
 _NAME = (
     r"_?[a-z]+(?:_[a-z]+\d?)+$|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})+$|[A-Z]+(?:_[A-Z]+)+$"
     r"|[A-Z]\w{1,30}(?:Key|Token|Secret|Credential|Type)s?$"
