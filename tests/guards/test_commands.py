@@ -89,7 +89,7 @@ def test_a_pattern_may_name_wrappers_pipes_and_redirections(pattern, line):
         "watch 'npm ci'",
         "retry 3 chronic sudo npm ci",
         "nix-shell --run 'cd web && npm ci'",
-        "cat > notes <<E\n" + "text\n" * 70_000 + "E\nnpm ci",
+        "cat > notes <<E\n" + "text\n" * 700_000 + "E\nnpm ci",
     ],
     ids=lambda line: line[:30],
 )

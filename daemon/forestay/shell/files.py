@@ -60,6 +60,7 @@ _SCRIPT_OPTIONS = ("-e", "--expression", "-f", "--file", "-pe", "-ne")
 _FORMATTER_OPTIONS = ("--config", "--exclude", "--select", "--ignore", "--profile", "-l")
 _SUBSTITUTION = re.compile(r"(?<![a-zA-Z])s([/|#,@:])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1")
 _INSERTION = re.compile(r"(?s)(?:\d+|\$|/[^/]*/)\s*[aic]\\?\s*(.*)")
+_LONGEST_SCRIPT = 32 * 1024
 _LITERAL = r"""['"][^'"\n]{1,300}+['"]"""
 _SCRIPTED_WRITE = re.compile(
     rf"""(?x) open\(\s*+(?P<opened>{_LITERAL}|\w++)\s*+,\s*+(?:mode=)?['"](?:[wax]|r\+)
@@ -172,7 +173,7 @@ def _changes_by_program(run: Invocation, is_folder: Callable[[str], bool]) -> It
 def _written_by_script(code: str) -> Iterator[str]:
     """List the literal paths that a script writes to, directly or through a variable."""
     named: dict[str, str] = {}
-    for found in _SCRIPTED_WRITE.finditer(code):
+    for found in _SCRIPTED_WRITE.finditer(code[:_LONGEST_SCRIPT]):
         if found["variable"]:
             named[found["variable"]] = found["value"] or ""
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 _MAX_NESTING = 32
 _MAX_STEPS = 40_000  # About 10,000 words, outside here-documents.
+_STEPS_OF_A_HEREDOC = 20
 UNREAD = "(unread)"
 """The command that stands for the rest of a line that is too long to read."""
 
@@ -132,14 +133,13 @@ class _Parser:
     def read_heredocs(self) -> None:
         awaiting, self.awaiting_heredocs = self.awaiting_heredocs, []
         for command, delimiter in awaiting:
-            lines = []
-            while self.at < len(self.line):
-                end = self.line.find("\n", self.at) + 1 or len(self.line)
-                line, self.at = self.line[self.at : end], end
-                if line.strip("\t\r\n") == delimiter.text:
-                    break
-                lines.append(line)
-            command.here_text = "".join(lines)
+            if not self.may_go_on():
+                return
+            self.steps += _STEPS_OF_A_HEREDOC
+            closing = rf"\n\t*+{re.escape(delimiter.text)}[\t\r]*+(?:\n|\Z)"
+            found = re.compile(closing).search(self.line, self.at - 1)
+            end, after = (found.start() + 1, found.end()) if found else (len(self.line),) * 2
+            command.here_text, self.at = self.line[self.at : end], after
 
     def read_word(self, subshells: tuple[int, ...]) -> Word:
         pieces, quoted = [], False
