@@ -69,6 +69,8 @@ class ToolCall:
     """Whether a read asks for only some of the file's lines."""
     proposal: str = ""
     """What the user is asked to decide: a plan, or questions with one on each line."""
+    detached: bool = False
+    """Whether the command goes on in the background, so that its result tells no outcome."""
 
     @property
     def added(self) -> str:
@@ -161,7 +163,11 @@ class Tools:
         rest = {key: value for key, value in fields.items() if key not in ("command", "cmd")}
         text = plain_text([command, rest]) if "input" not in fields else command
         folder = _first(fields, self._keys["folder"])
-        return ToolCall(name, "shell", text, _paths_of(changes), command, changes, folder)
+        detached = any(
+            value is True for key, value in fields.items() if "background" in key.lower()
+        )
+        paths = _paths_of(changes)
+        return ToolCall(name, "shell", text, paths, command, changes, folder, detached=detached)
 
     def _proposal(self, fields: Mapping[str, Any]) -> str:
         asked = mappings(fields.get("questions")) or [dict(fields)]

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from forestay.agents.hooks import installation
 from forestay.features.alignment.forbids import FORBIDS_HINT
 from tests.features.plan.samples import TIDES, make_plan, refusal
-from tests.harness.editors import Editor
+from tests.harness.editors import Editor, InstalledEditor
 from tests.harness.git import git
-from tests.harness.waiting import eventually
+from tests.harness.waiting import eventually, wait_until
 
 FILE = """\
 # Agreed at the kick-off.
@@ -137,6 +138,26 @@ async def test_commands_keep_a_files_comments_and_order(app, repo, shared, encod
     assert "\r\n" in shared.read_bytes().decode(encoding)
 
 
+@pytest.mark.parametrize("end", ["", 'forbids.terms = ["a"]\n', '[rules.forbids]\nterms = ["a"]\n'])
+async def test_a_new_key_stays_clear_of_the_next_rules_comment(rules, shared, end):
+    following = '\n# About tabs\n[[rules]]\ndescription = "No tabs"\n'
+    shared.write_text(f'[[rules]]\ndescription = "No vendoring"\n{end}{following}')
+    first = json.loads(await rules("--json"))["rules"][0]
+    await rules("edit", first["id"], "--severity", "ask", "--path", "vendor/**")
+    assert shared.read_text().endswith(following)
+    assert "vendor/**" in await rules()
+
+
+def test_a_rule_typed_while_the_daemon_is_down_is_announced_later(daemon, home, repo):
+    installation.write_launcher(home)
+    claude = InstalledEditor(home, "claude", repo)
+    claude.start()
+    daemon.stop()
+    claude.prompt("Rule: heights are in metres")
+    daemon.start()
+    wait_until(lambda: "added the user's rule" in claude.prompt("Carry on"))
+
+
 async def test_ask_asks_or_else_denies(app, repo, claude, add):
     await add(severity="ask", forbids={"commands": ["^git push"]})
     await claude.will_run("git push")
@@ -198,6 +219,12 @@ async def test_an_outcome_that_the_editor_does_not_report_denies_nothing(app, re
     await codex.ran("make test")
     assert "cannot tell" in await codex.will_run("git commit")
     assert decision(codex) is None
+
+
+async def test_a_run_in_the_background_has_no_known_outcome(claude, add):
+    await add(requires=TEST_FIRST)
+    await claude.after("Bash", {"command": "make test", "run_in_background": True})
+    assert "cannot tell" in await claude.will_run("git commit")
 
 
 async def test_a_waiver_is_logged_and_shown_and_ends(app, repo, claude, shared, rules, clock):

@@ -292,6 +292,8 @@ def _answer(current: HookSession, incoming: IncomingHook, claimed: list[str], at
         )
     # Before recording, so that a first prompt is not told about itself.
     added = injections.add_typed_rule(current, hook) if hook.moment == "prompt" else ""
+    if added and not is_live:  # The daemon was down, so the session hears of it later.
+        current.state.held_warning = f"{current.state.held_warning}\n\n{added}".strip()
     told = injections.at_prompt(current, hook, added) if hook.moment == "prompt" and is_live else ""
     ingest(current.scope, _unrecorded(current, hook))
     match hook.moment:

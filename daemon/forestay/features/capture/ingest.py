@@ -133,9 +133,8 @@ def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
 def _message(event: Event, source_key: str) -> NewMessage:
     call = event.call or _NO_CALL
     # Some hooks leave out the exit code, which the transcript supplies later.
-    told = (
-        event.failed or event.channel != "hook" or editor_of(event.session.client).reports_failures
-    )
+    is_reported = event.channel != "hook" or editor_of(event.session.client).reports_failures
+    told = event.failed or (is_reported and not call.detached)
     return NewMessage(
         event.kind,
         event.text,

@@ -162,15 +162,27 @@ def _fill(table: Any, rule: Rule) -> None:
             table.pop(key, None)
         elif not isinstance(value, dict):
             if table.get(key) != value:
-                table[key] = value
+                _set(table, key, value)
         elif key not in table:
-            table[key] = tomlkit.inline_table()
+            _set(table, key, tomlkit.inline_table())
             table[key].update(value)
         else:
             for name in set(table[key]) - value.keys():
                 del table[key][name]
             for name in (name for name in value if table[key].get(name) != value[name]):
-                table[key][name] = value[name]
+                _set(table[key], name, value[name])
+
+
+def _set(table: Any, key: str, value: object) -> None:
+    """Put a new key above the comments that end a table, since those are about the next rule."""
+    import tomlkit
+
+    body = table.value.body if isinstance(table, tomlkit.items.Table) else []
+    closing = []
+    while body and body[-1][0] is None:
+        closing.append(body.pop())
+    table[key] = value
+    body.extend(reversed(closing))
 
 
 def _vetted(rule: Boundary) -> Boundary:
