@@ -127,7 +127,7 @@ def test_wildcards_and_links_are_followed(tmp_path):
         ("grep -rl a db/migrations | xargs sed -i s/a/b/", True),
         ("for f in db/*/*.sql; do rm $f; done", True),
         ("rsync -a --delete /tmp/new/ db/", True),
-        ("ruff format db/migrations", True),
+        ("ruff format db", True),
         ("ruff format . && black --check db/migrations", False),
         ("grep -rl a . | xargs rm", False),
         ("find db -name '*.sql' | xargs wc -l", False),
@@ -143,6 +143,7 @@ def test_wildcards_and_links_are_followed(tmp_path):
 def test_a_folder_or_a_glob_reaches_the_guarded_files_in_it(tmp_path, line, hits):
     for name in (
         "db/migrations/1.sql",
+        "db/migrations/2.py",
         "db/migrations/__pycache__/a.pyc",
         "build/app.js",
         "node_modules/orm/migrations/1.js",

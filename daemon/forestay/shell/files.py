@@ -222,7 +222,9 @@ def _edits_in_place(program: str, arguments: Sequence[str]) -> Iterator[FileChan
     scripts = option_values(arguments, *_SCRIPT_OPTIONS)
     paths = [each for each in operands(arguments, _SCRIPT_OPTIONS) if each != "inplace"]
     if program in ("ruff", "black", "isort"):
-        paths = operands(arguments, _FORMATTER_OPTIONS)[program == "ruff" :] or ["."]
+        paths = operands(arguments, _FORMATTER_OPTIONS)[program == "ruff" :]
+        # What a run over the whole project leaves alone is in the project's settings.
+        paths = [path for path in paths if os.path.normpath(path) != "."]
         paths = [path if path.endswith((".py", ".pyi", "/")) else path + "/" for path in paths]
     if program in _TAKES_SCRIPT and not scripts:
         scripts, paths = paths[:1], paths[1:]
