@@ -182,6 +182,9 @@ def test_awkward_secrets(text, expected):
         "task-list-component-with-a-long-name2 and sk-learn-is-not-a-provider-key",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         "mysql -u root -p shop && mkdir -pv build",
+        "GIT_COMMIT=3f786850e387550fdab836ed7e6dc881de23001b",
+        "built a.whl sha256=3f786850e387550fdab836ed7e6dc881de23001b",
+        "--- PASS: TestAES256GCM (0.00s)",
         f'if pem.startswith("{KEY_OPENING}"): load(pem)',
     ],
 )

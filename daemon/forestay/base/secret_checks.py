@@ -26,6 +26,10 @@ _HINT = rf"(?i){'|'.join(HINTS)}| -[pw] \W?$| -u \w+%$|[?&]code=$".replace(
     "auth", "auth(?!or(?!iz))"
 )
 _LABELS_NO_SECRET = r"(?i)(?:id|sha\d*|md5|hash|digest|etag|nonce|cursor|ssh-\w+|public.?key)\W*$"
+_VARIABLE_OF_NO_SECRET = (
+    r"(?:ID|SHA\d*|MD5|HASH|SUM|DIGEST|ETAG|NONCE|COMMIT|REV|REVISION|REF|HEAD|VERSION|TAG|BUILD"
+    r"|PUBLIC\w*|FINGERPRINT|NAME|HOST|DIR|PATH|ADDRESS)$"
+)
 
 
 def has_literal(match: re.Match[str]) -> bool:
@@ -42,7 +46,9 @@ def is_given_secret(match: re.Match[str]) -> bool:
     called = value + "(" * match.string.startswith("(", match.end())
     if stands_for_a_value(called) or compiled(_NAMES_SOMETHING_ELSE).search(name):
         return False
-    if compiled(r"^pwd?$|pass(?:word|wd|phrase|code)|secret|credential|api.?key").search(name):
+    if compiled(r"^pwd?$|^pass$|pass(?:word|wd|phrase|code)|secret|credential|api.?key").search(
+        name
+    ):
         return looks_generated(value, 8) or (
             len(value) >= 8 and is_mixed(value) and not is_code(value)
         )
@@ -119,6 +125,15 @@ def is_near_a_hint(match: re.Match[str]) -> bool:
     lines = before.split("\n")
     near = "\n".join(lines[-1:] if " " in lines[-1].strip() else lines[-2:])
     return bool(compiled(_HINT).search(near)) and not compiled(_LABELS_NO_SECRET).search(near)
+
+
+def is_unlabelled_variable(match: re.Match[str]) -> bool:
+    """Take a long random value for a secret, unless its name says that it is something else."""
+    before = match.string[max(match.start() - 40, 0) : match.start()]
+    name = compiled(r"\w*$").findall(before)[0]
+    if not name.isupper() or compiled(_VARIABLE_OF_NO_SECRET).search(name):
+        return False
+    return is_noise(match["secret"]) and looks_generated(match["secret"], 16)
 
 
 def is_not_words(match: re.Match[str]) -> bool:

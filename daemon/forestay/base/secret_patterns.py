@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from forestay.base import secret_checks as checks
-from forestay.base.secret_values import is_base64
+from forestay.base.secret_values import is_base64, is_noise
 
 
 class Secret(NamedTuple):
@@ -195,7 +195,8 @@ SECRETS = (
     Secret(
         "generated value after a telling name",
         ("pass", "pwd", "secret", "token", "key", "auth", "sig=", "identified by"),
-        r"(?i)(?=[apstki])(?:(?P<password>pass(?:word|wd|phrase|(?=[=:]))|pwd(?==)|identified by)"
+        r"(?i)(?=[apstki])(?!pass: (?:test|benchmark|example|fuzz))"  # A test runner's verdict.
+        r"(?:(?P<password>pass(?:word|wd|phrase|(?=[=:]))|pwd(?==)|identified by)"
         r"|secret|token|key|auth(?=\")|sig(?==))(?!_id\b)(?:_[a-z0-9]{1,12}+){0,2}+"
         r"(?:(?:\s{1,20}+(?:is|value:)(?=\s))?[ \"'`*>:=\\]|(?<=:)\s{1,20}+){1,8}+"
         r"(?P<secret>(?(password)[^\s\"'`<>,;()\\]|[\w+/=-]){8,4096}+)",
@@ -284,6 +285,28 @@ SECRETS = (
         r"(?P<secret>[^\s\"]{4,4096}+)",
         f"db:5432:shop:app:{_FILL[:12]}",
         checks.has_literal,
+    ),
+    Secret(
+        "password in SQL or in a server's settings",
+        ("password '", "identified ", "requirepass ", "masterauth "),
+        r"(?i)(?=[pirm])(?:(?:(?<=with )|(?<=login )|(?<=encrypted ))password '|identified by '"
+        r"|(?<![\w-])(?:requirepass|masterauth) (?=\S{8}))(?P<secret>[^\s']{4,200}+)",
+        f"ALTER ROLE app WITH PASSWORD '{_FILL[:12]}'",
+        checks.has_literal,
+    ),
+    Secret(
+        "random value of a flag with a telling name",
+        ("-token", "-secret", "-key"),
+        r"-(?:token|secret|key)[ =][\"']?(?P<secret>[\w.+/=-]{16,4096}+)",
+        f"join --token {_FILL[:6].lower()}.{_FILL[:16].lower()}",
+        lambda match: is_noise(match["secret"]),
+    ),
+    Secret(
+        "random value of an environment variable, under any name",
+        ("=",),
+        r"=(?<=[A-Z\d]{3}=)[\"']?(?P<secret>[A-Za-z0-9+_-][\w+/-]{19,4096}+={0,2}+)(?![^\s\"'])",
+        f"MAIL_SIGNING={_FILL}",
+        checks.is_unlabelled_variable,
     ),
     Secret(
         "random value soon after a telling word, whatever stands between them",

@@ -23,6 +23,7 @@ _WHOLLY_CODE = (
 )
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}"
 _MOST_WORDS = 0.6
+_LEAST_WITHOUT_DIGITS = 12
 
 
 @cache
@@ -49,8 +50,10 @@ def is_mixed(value: str) -> bool:
 
 
 def looks_generated(value: str, length: int = 14) -> bool:
-    """Tell whether it has an unbroken stretch that mixes digits and letters as no name does."""
-    for stretch in filter(is_mixed, compiled(rf"[A-Za-z0-9]{{{length},}}").findall(value)):
+    """Tell whether it has an unbroken stretch that mixes digits and capitals as no name does."""
+    for stretch in compiled(rf"[A-Za-z0-9]{{{length},}}").findall(value):
+        if not is_mixed(stretch) and (len(stretch) < _LEAST_WITHOUT_DIGITS or stretch.isdigit()):
+            continue
         runs = compiled(r"\d+|[A-Z]+").findall(stretch)
         is_broken_up = sum(map(str.isdigit, runs)) > 1 or len(runs) > max(3, len(stretch) / 4)
         if is_broken_up and not _is_wordy(stretch):

@@ -241,6 +241,20 @@ async def test_an_editors_own_run_displaces_nothing(app, repo, agent, tmp_path, 
     assert "Judge" not in brief
 
 
+async def test_a_quick_fix_is_told_beside_the_longer_work_before_it(app, repo, clock):
+    for prompts, file in ((["Add leeway", "Keep it small"], "signer.py"), (["Typo"], "README.md")):
+        earlier = Editor(app, "claude", repo)
+        for prompt in prompts:
+            await earlier.prompt(prompt)
+        await earlier.after("Edit", {"file_path": f"{repo}/{file}", "new_string": "x"}, "ok")
+        await earlier.end()
+        clock.advance(60)
+
+    history, _, handoff = (await Editor(app, "codex", repo).start()).partition("## Automatic")
+    assert "Add leeway" in history and "signer.py" in history
+    assert "Typo" in handoff and "README.md" in handoff
+
+
 async def test_a_new_session_hears_of_the_last_substantial_one(app, repo, clock):
     first = Editor(app, "claude", repo)
     await first.prompt("Add leeway to the signer, and keep it under a minute")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from forestay.core.scope import Scope
@@ -19,6 +20,7 @@ _MARKED = 20
 _CHECKPOINTS = 3
 _SESSIONS = 4
 _SESSIONS_SEARCHED = 200
+_QUICK_FIXES, _QUICK_FIX_MESSAGES = 3, 40
 _LONGEST = 16_000
 _OPENING = 2_000
 
@@ -71,10 +73,20 @@ def sessions_in_use(scope: Scope) -> list[Session]:
 
 
 def last_substantial(scope: Scope, before: Session | None = None) -> Session | None:
-    """Find the latest session that did real work, other than `before`."""
+    """Find the latest session that did real work, other than `before`.
+
+    A quick fix of one prompt does not hide the longer session just before it.
+    """
     latest = sessions.latest(scope.tx, scope.checkout.id, _SESSIONS_SEARCHED)
     others = (each for each in latest if not before or each.id != before.id)
-    return next((each for each in others if is_substantial(scope, each)), None)
+    found = list(islice((each for each in others if is_substantial(scope, each)), _QUICK_FIXES + 1))
+    longer = (each for each in found if not _is_quick_fix(each))
+    return next(longer, found[0] if found else None)
+
+
+def _is_quick_fix(session: Session) -> bool:
+    is_short = session.prompts == 1 and session.messages < _QUICK_FIX_MESSAGES
+    return is_short and not session.continues_id
 
 
 def is_substantial(scope: Scope, session: Session) -> bool:
