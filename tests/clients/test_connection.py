@@ -157,4 +157,6 @@ def test_setup_sees_when_the_user_has_trusted_the_hooks_in_codex(lab):
     assert lab.setup("codex").splitlines() == [
         "Codex, by URL: nothing to change",
         "The daemon is running at http://127.0.0.1:9889/mcp.",
+        "",
+        "To bring in your editors' earlier sessions, run `forestay import`.",
     ]

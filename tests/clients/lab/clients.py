@@ -215,7 +215,8 @@ class Qwen:
     def call(self, step):
         match step:
             case Shell(command):
-                return Call("run_shell_command", {"command": command})
+                # On a busy machine, it can lose the output of a command that exits at once.
+                return Call("run_shell_command", {"command": f"{command} && sleep 0.3"})
             case Write(path, content):
                 return Call("write_file", {"file_path": str(path), "content": content})
             case Delegate(task):
