@@ -130,8 +130,8 @@ def is_near_a_hint(match: re.Match[str]) -> bool:
 def is_unlabelled_variable(match: re.Match[str]) -> bool:
     """Take a long random value for a secret, unless its name says that it is something else."""
     before = match.string[max(match.start() - 40, 0) : match.start()]
-    name = compiled(r"\w*$").findall(before)[0]
-    if not name.isupper() or compiled(_VARIABLE_OF_NO_SECRET).search(name):
+    name = compiled(r"[A-Z][A-Z\d_]{2,}$").search(before)
+    if not name or compiled(_VARIABLE_OF_NO_SECRET).search(name[0]):
         return False
     return is_noise(match["secret"]) and looks_generated(match["secret"], 16)
 
