@@ -68,13 +68,13 @@ def test_a_frozen_daemon_gets_each_event_once_though_it_was_sent_twice(daemon, e
     add_rule(daemon, repo)
     daemon.process.send_signal(signal.SIGSTOP)
     try:
-        assert gemini.will_run("git push --force") == ""
+        assert "denied" in gemini.will_run("git push --force")
         assert [gemini.prompt(text) for text in ("Again", "Again", "Last")] == ["", "", ""]
     finally:
         daemon.process.send_signal(signal.SIGCONT)
 
     assert delivered(daemon, gemini) == ["Again", "Again", "Last"]
-    assert daemon.call("capture_status", repo)["hits"] == []
+    assert len(daemon.call("capture_status", repo)["hits"]) == 1
 
 
 def test_with_the_daemon_down_a_start_gets_the_last_brief_with_its_age(daemon, editor, repo, home):
@@ -87,7 +87,7 @@ def test_with_the_daemon_down_a_start_gets_the_last_brief_with_its_age(daemon, e
     (repo / "src").mkdir()
 
     assert RULE in editor("codex", repo / "src").start()
-    assert claude.will_run("git push --force") == ""
+    assert "denied" in claude.will_run("git push --force")
     assert claude.prompt("Then the tax") == ""
     told = claude.start("compact")
     for part in (RULE, "Round the refund down", "Then the tax", "not answering", " ago ("):

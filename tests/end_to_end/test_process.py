@@ -9,6 +9,7 @@ import stat
 from contextlib import closing
 
 import pytest
+from mcp.shared.exceptions import MCPError
 
 from tests.harness.daemons import result_of, run_cli
 
@@ -103,7 +104,8 @@ async def test_the_log_holds_no_token_and_no_user_text(daemon, repo):
     async with daemon.mcp(repo) as client:
         await client.call_tool("context_add", {"content": "walrus"})
         await client.call_tool("context_mark", {"message_id": "walrus", "status": "walrus"})
-        await client.call_tool("walrus", {})
+        with pytest.raises(MCPError):
+            await client.call_tool("walrus", {})
     async with daemon.http({"accept": "application/json, text/event-stream"}) as http:
         await http.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "walrus"})
         await http.post("/mcp", json={"walrus": 1})

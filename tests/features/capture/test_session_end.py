@@ -115,7 +115,8 @@ async def test_a_killed_editor_is_noticed_at_once(app, editor, repo, home, tmp_p
 
 async def test_forgetting_a_request_or_a_command_leaves_no_quote(app, claude, repo, home):
     await add_rule(app, repo, "Run tests through make", forbids={"commands": ["^pytest"]})
-    await claude.will_run("pytest tests/test_refund.py")
+    await claude.will_run("pytest tests/test_refund.py", call_id="first")
+    await claude.ran("pytest tests/test_refund.py", call_id="first")
     await work(claude)
     await claude.compact()
     await claude.end()

@@ -93,21 +93,22 @@ async def test_a_forgotten_checkpoints_name_leaves_the_reasons_whatever_it_holds
     assert cut["reason"].endswith("heron).")
 
 
-@pytest.mark.parametrize("by", ["age", "size"])
-async def test_expiry_takes_the_oldest_captured_messages_and_spares_pins(calm, by):
+@pytest.mark.parametrize(("by", "kept"), [("age", "said long ago"), ("size", "said today...")])
+async def test_age_goes_by_when_it_was_stored_and_size_by_when_it_was_said(calm, by, kept):
     await calm.add("added by hand")
-    await calm.record(NewMessage("answer", "[keep] a", "k1"), NewMessage("answer", "old!", "k2"))
+    await calm.record(NewMessage("answer", "[keep] a", "k1"))
+    await calm.record(NewMessage("answer", "said today...", "k2"))
     calm.app.clock.advance(60)
-    await calm.record(NewMessage("answer", "new!", "k3", ts=1000.0))
+    await calm.record(NewMessage("answer", "said long ago", "k3", ts=1000.0))
 
     def expire(scope):
         if by == "age":
             return erasure.expire_by_age(scope.tx, scope.now - 30)
-        return erasure.expire_by_size(scope.tx, 4)
+        return erasure.expire_by_size(scope.tx, 16)
 
     assert len((await calm.write(expire)).deleted) == 1
     assert not await calm.write(expire)
-    assert set(await calm.texts()) == {"added by hand", "[keep] a", "new!"}
+    assert set(await calm.texts()) == {"added by hand", "[keep] a", kept}
 
 
 async def test_an_archive_moves_a_session_whole_and_only_once(calm, agent_in, make_repo, log):

@@ -105,18 +105,22 @@ def _scrubbed(hook: Hook) -> Hook:
 def _hook(fields: dict[str, Any], at: float) -> Hook:
     session = AgentSession(**fields["session"])
     events = tuple(
-        replace(Event(**event), session=session, time=at, call=_call(event["call"]))
+        replace(Event(**_with_tuples(event)), session=session, time=at, call=_call(event["call"]))
         for event in fields["events"]
     )
     hits = tuple(
         Hit(**hit | {"boundary": Boundary.from_json(hit["boundary"])})
         for hit in fields.get("hits", ())
     )
-    return replace(Hook(**fields), session=session, events=events, hits=hits)
+    return replace(Hook(**_with_tuples(fields)), session=session, events=events, hits=hits)
 
 
 def _call(fields: dict[str, Any] | None) -> ToolCall | None:
     if fields is None:
         return None
     changes = tuple(FileChange(**change) for change in fields["changes"])
-    return replace(ToolCall(**fields), paths=tuple(fields["paths"]), changes=changes)
+    return replace(ToolCall(**_with_tuples(fields)), changes=changes)
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
