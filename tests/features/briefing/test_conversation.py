@@ -109,6 +109,15 @@ async def test_an_edit_that_just_failed_leads_with_its_cause(log, imported, sect
     assert failing.index("in the file twice") < failing.index("FAILED test_margin")
 
 
+async def test_a_denied_command_changed_nothing_and_is_no_failure(log, imported):
+    log.add("user", "Tidy the schema")
+    denial = "PreToolUse:Bash hook error: <forestay>\nForestay denied this call.\n</forestay>"
+    log.tool("Bash", {"command": "make schema > old.sql"}, denial, failed=True)
+    log.tool("Bash", {"command": "echo a > new.sql && false"}, "Exit code 1", failed=True)
+    work = (await imported(log.path)).partition("## Exact names")[0]
+    assert "## Files changed\n- new.sql" in work and "old.sql" not in work
+
+
 async def test_a_long_request_is_whole(agent):
     request = " ".join(f"Port {n} needs its own table." for n in range(150))
     await agent.asked(request)

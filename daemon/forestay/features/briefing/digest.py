@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from forestay.features.briefing.failures import Failure, open_failures
+from forestay.features.briefing.failures import Failure, open_failures, was_refused
 from forestay.features.context.model import Message
 from forestay.shell.commands import stored_invocations
 from forestay.shell.files import changed_files, is_literal
@@ -39,10 +39,15 @@ def digest(messages: Sequence[Message]) -> Digest:
 
 
 def _files_changed(messages: Sequence[Message]) -> list[str]:
-    refused = {m.call_id for m in messages if m.failed and m.call_id}
+    # A shell line that failed may still have written something, unless it never ran.
+    refused = {
+        m.call_id
+        for m in messages
+        if m.call_id and m.failed and (m.action != "shell" or was_refused(m))
+    }
     paths: list[str] = []
     for message in messages:
-        if message.call_id in refused and message.action != "shell":
+        if message.call_id in refused:
             continue
         if message.action in ("edit", "write", "shell"):
             paths += message.paths

@@ -21,7 +21,8 @@ _INCIDENTAL = re.compile(
     r"|tee|export|source|\.|true|sleep|pwd|stat|rm|mkdir|chmod|p?kill|pgrep|ps|lsof|env|command)"
 )
 _REFUSED = re.compile(
-    r"(?i)doesn't want to|permission request|(?:rejected|interrupted|denied|cancelled) by"
+    r"(?i)doesn't want to|permission request|(?:rejected|interrupted|denied|cancelled|blocked) by"
+    r"|^PreToolUse:|execution blocked|Forestay denied"
 )
 _CAUSE = re.compile(
     r"^(?:E  |!|FAIL)|undefined reference|"
@@ -83,12 +84,17 @@ def _failed_edit(messages: Sequence[Message]) -> list[Failure]:
 
 def has_failed(result: Message) -> bool:
     """A call that the user stopped says nothing about the code, nor does a search with no hit."""
-    if not result.failed or _REFUSED.search(result.content, 0, 300):
+    if not result.failed or was_refused(result):
         return False
     ends_in_search = any(
         run.program in ("grep", "rg") for run in stored_invocations(result.command)[-1:]
     )
     return not (ends_in_search and len(result.content) < _SILENT_CHARS)
+
+
+def was_refused(result: Message) -> bool:
+    """Tell whether the user or a guard stopped a call."""
+    return bool(result.failed and _REFUSED.search(result.content, 0, 300))
 
 
 def _steps(command: str) -> list[Step]:

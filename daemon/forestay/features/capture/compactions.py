@@ -155,7 +155,8 @@ def _essentials(current: HookSession) -> list[Essential]:
 
 def _quote(message: Message, most: int) -> str:
     text = message.content
-    return both_ends(text if byte_length(text) <= most else without_pastes(text), most)
+    may_hold_pastes = message.kind == "prompt" and byte_length(text) > most
+    return both_ends(without_pastes(text) if may_hold_pastes else text, most)
 
 
 def _line(item: Essential) -> str:
