@@ -67,6 +67,8 @@ def waits(hook, claude, daemon, transcript):
     daemon.process.send_signal(signal.SIGSTOP)
     try:
         yield slowest("prompt, daemon frozen", [claude.prompt("Go on") for _ in range(5)])
+        pushes = [claude.will_run("git push --force") for _ in range(5)]
+        yield slowest("denial, daemon frozen", pushes, "denied")
         yield slowest("brief, daemon frozen", restarts, "No force push")
         yield slowest("8 MiB result, daemon frozen", [claude.ran("make", OUTPUT * 2200)] * 5)
     finally:

@@ -15,13 +15,13 @@ _MARKS = re.compile(r"[\d{}\[\]()<>=_/\\|:;$#@*&^%+~]")
 _LONGEST_LOOK = 300
 _LEAST_LINES = 4
 _LEAST_ALIKE = 8
-_LEAST_CHARS = 200
+_LEAST_CHARS, _LEAST_OF_ONE_LINE = 200, 1000
 _MOST_MARKS = 0.15
 
 
 def without_pastes(text: str, mark: str = "[pasted text left out]") -> str:
     """Put `mark` in place of each pasted block. A line or two of code is part of a sentence."""
-    if len(text) < _LEAST_CHARS:
+    if len(text) < _LEAST_CHARS or ("\n" not in text and len(text) <= _LEAST_OF_ONE_LINE):
         return text
     text = _FENCED.sub(lambda block: mark if len(block[2]) >= _LEAST_CHARS else block[0], text)
     lines = text.split("\n")
@@ -38,7 +38,7 @@ def without_pastes(text: str, mark: str = "[pasted text left out]") -> str:
     for is_pasted, group in groupby(zip(pasted, lines, strict=True), key=lambda pair: pair[0]):
         run = [line for _, line in group]
         size = sum(map(len, run))
-        is_block = size >= _LEAST_CHARS and (len(run) >= _LEAST_LINES or size > 5 * _LEAST_CHARS)
+        is_block = size >= _LEAST_CHARS and (len(run) >= _LEAST_LINES or size > _LEAST_OF_ONE_LINE)
         kept += [mark] if is_pasted and is_block else run
     return "\n".join(kept)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 _F_GETPATH, _F_FULLFSYNC = 50, 51
 _O_EVTONLY = 0x8000
+_M_ARENA_MAX = -8
 _LONGEST_PATH = 1024
 _LONGEST_SOCKET_PATH = 100  # macOS has room for 104 bytes, and Linux for 108.
 _OPEN_FILES = 4096
@@ -23,6 +24,14 @@ _PROTECTED_FOLDERS = ("Desktop", "Documents", "Downloads", "Library/Mobile Docum
 
 def is_macos() -> bool:
     return sys.platform == "darwin"
+
+
+def share_one_heap() -> None:
+    """Stop glibc from giving each thread a heap of its own, which costs the daemon 5 MiB."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def real_path(path: str | Path) -> str:

@@ -32,7 +32,8 @@ def redact(text: str, *, typed: bool = False) -> str:
 
     In what the user has `typed`, a tag that is never closed hides the rest.
     """
-    lowered = text.lower()
+    # Test output is full of this word, which would set off every pattern that looks for "pass".
+    lowered = text.lower().replace("passed", " ")
     if "<private>" in lowered:
         text = _without_private(text, typed)
     for secret in SECRETS:

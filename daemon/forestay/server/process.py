@@ -16,7 +16,7 @@ import uvloop
 
 from forestay import __version__
 from forestay.base.home import Home
-from forestay.base.platform import raise_open_file_limit
+from forestay.base.platform import raise_open_file_limit, share_one_heap
 from forestay.base.settings import Settings
 from forestay.core.clock import Clock
 from forestay.core.schema import prepare_database
@@ -35,6 +35,7 @@ def serve(home: Home, settings: Settings, listeners: Listeners, log_file: Path |
     sys.setswitchinterval(0.0005)
     # Imports make little garbage, and collecting it takes a tenth of the start.
     gc.disable()
+    share_one_heap()
     configure_logging(log_file)
     with ThreadPoolExecutor() as pool:
         # SQLite checks the file on one core while Python loads the SDK on another.

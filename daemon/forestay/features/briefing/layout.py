@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from forestay.base.text import byte_length, one_line
 from forestay.features.briefing.document import disarm
@@ -161,9 +161,10 @@ class Page:
 
         # The latest matter most, but the first often set the terms for all that follows.
         order = sorted(range(len(entries)), key=lambda at: min(3 * at, len(entries) - at - 1))
-        costs = accumulate(byte_length(text) + 1 for text in rendered(least, order).values())
-        fitting = order[: bisect_right(list(costs), room)]
-        limits = range(least, max(min(room, most), least + 1), _STEP_BYTES)
+        costs = accumulate(byte_length(entries[at].render(least)) + 1 for at in order)
+        fitting = order[: len(list(takewhile(lambda cost: cost <= room, costs)))]
+        longest = min(room, most) if len(fitting) == len(entries) else least
+        limits = range(least, max(longest, least + 1), _STEP_BYTES)
         at = bisect_right(limits, room, key=lambda each: size(rendered(each, fitting)))
         shown = rendered(limits[max(at - 1, 0)], fitting)
         if size(shown) > size(section.shown):
