@@ -119,7 +119,6 @@ async def measure(folder):
         daemon.running(),
         floor.connection() as empty,
         daemon.connection() as one,
-        daemon.connection() as other,
     ):
         await empty_calls(empty)
         await prune(one, f"small-{ROUNDS}", TOKENS)
@@ -133,7 +132,9 @@ async def measure(folder):
         ]
         large = await cpu_ms(daemon, prune(one, "large", 10 * TOKENS))
         began = time.perf_counter()
-        waits = await waits_ms(other, asyncio.create_task(prune(one, "large-again", 10 * TOKENS)))
+        async with daemon.connection() as other:  # Only now, since a silent one is closed.
+            pruning = asyncio.create_task(prune(one, "large-again", 10 * TOKENS))
+            waits = await waits_ms(other, pruning)
         lasted = 1000 * (time.perf_counter() - began)
     calls, small = map(statistics.median, zip(*rounds, strict=True))
     print(f"{len(waits)} writes during a prune took {statistics.median(waits):.1f} ms (median)")
