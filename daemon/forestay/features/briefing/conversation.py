@@ -58,7 +58,8 @@ def read_conversation(tx: Connection, lineage: Sequence[Session]) -> Conversatio
         said.sort(key=lambda each: each.position)
     prompts = [each for each in said if each.action != "choice"]
     in_hand = _in_hand(tx, prompts)
-    earlier = [each for each in prompts if each.id not in {m.id for m in in_hand}]
+    shown = {each.id for each in in_hand}
+    earlier = [each for each in prompts if each.id not in shown]
     replies = [each for each in prompts[:-1] if _is_short(each)][-_REPLIES_EXPLAINED:]
     plans = filter(None, (approved_plan(tx, session, prompts) for session in lineage))
     return Conversation(
