@@ -71,3 +71,10 @@ async def test_a_damaged_file_does_not_hold_up_the_rest(app, spool, repo):
     await eventually(lambda: not spool.waiting())
 
     assert await Editor(app, "claude", repo, claude.session).messages() == [("user", "kept")]
+
+
+def test_a_forks_copied_prompt_keeps_its_time_and_loses_its_secret(spool):
+    copied = {"text": "Log in with password=hunter2-Tide-77", "time": 1_700_000_000_250}
+    spool.add(hook_of(Payloads("opencode", "/shop").start(copied_prompt=copied)), 1_800_000_000)
+    (event,) = spool.read(spool.waiting()[0])[0].events
+    assert (event.copied, event.time, "hunter2" in event.text) == (True, 1_700_000_000.25, False)

@@ -1,6 +1,5 @@
 """A session is handed over, and the new one continues it."""
 
-import json
 import os
 
 import pytest
@@ -62,15 +61,16 @@ async def test_a_running_session_an_unknown_id_and_a_missing_editor_are_named(ap
     assert "Codex is not installed" in missing.stderr
 
 
+@pytest.mark.parametrize(("name", "command"), [("codex", "codex"), ("cursor", "cursor-agent")])
 async def test_an_editor_is_started_with_no_text_on_its_command_line(
-    app, repo, old, tmp_path, home
+    app, repo, old, tmp_path, home, name, command
 ):
-    program = tmp_path / "codex"
+    program = tmp_path / command
     program.write_text(f'#!/bin/sh\npwd; echo "$@"; grep -c fixtures {home.state}/handover-*\n')
     program.chmod(0o755)
     (repo / "src").mkdir()
     path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    done = await app.cli("resume", "--in", "codex", cwd=repo / "src", env=path)
+    done = await app.cli("resume", "--in", name, cwd=repo / "src", env=path)
     folder, arguments, lines_in_file = done.stdout.splitlines()
     assert (folder, "importer" in arguments, int(lines_in_file) > 0) == (str(repo), False, True)
     assert list(home.state.glob("handover-*")) == []
@@ -98,28 +98,6 @@ async def test_the_new_session_gets_pages_the_orders_and_the_claims(app, editor,
     assert "Never touch the fixtures." in brief
     assert "In progress, yours" in brief
     assert (await refusal(app.call("context_resume", repo, cursor="x"))).code == "invalid"
-
-
-async def test_a_fork_continues_its_original_from_where_it_left_it(app, repo, tmp_path):
-    log = ClaudeLog(tmp_path / "s1.jsonl")
-    log.add("user", "Never touch the fixtures")
-    log.add("assistant", "Noted.")
-    shared = [each | {"sessionId": "s2"} for each in log.records]
-    log.add("user", "Only the original uses Fortran")
-    own = shared[0] | {"uuid": "f1", "parentUuid": "u1", "message": {"content": "Now the fork"}}
-    # A fork that is started with a prompt queues it before it copies the history.
-    queue = {"type": "queue-operation", "sessionId": "s2", "timestamp": "2026-03-01T11:00:00Z"}
-    queued = queue | {"operation": "enqueue", "content": "Now the fork"}
-    records = [queued, queue | {"operation": "dequeue"}, *shared, own]
-    (fork := tmp_path / "s2.jsonl").write_text("\n".join(map(json.dumps, records)) + "\n")
-    for path in (log.path, fork):
-        await app.call("import_files", paths=[str(path)], folder=str(repo))
-
-    brief = (await app.call("get_brief", repo, session_id="s2"))["text"]
-    own_part = brief.partition("## Other sessions")[0]
-    assert "Never touch the fixtures" in own_part
-    assert "Fortran" not in own_part
-    assert own_part.count("Now the fork") == 1
 
 
 async def test_pages_fit_in_bytes_and_an_editor_goes_by_its_title(app, editor, repo, claude):
@@ -166,3 +144,12 @@ async def test_a_resumed_session_is_linked_by_import_too(app, repo, old, tmp_pat
     await app.call("import_files", paths=[str(log.path)], folder=str(repo))
     brief = (await app.call("get_brief", repo, session_id="s1"))["text"]
     assert "Speed up the importer" in brief.partition("## Request in hand")[2]
+
+
+async def test_cursor_gets_the_old_orders_with_its_first_tool_result(app, editor, repo, old):
+    cursor = editor("cursor", repo)
+    await cursor.start()
+    await cursor.prompt(opening_prompt((await caller_of(app, old)).session, 500, repo))
+    told = await cursor.ran("ls")
+    assert "This session continues" in told
+    assert "Never touch the fixtures" in told

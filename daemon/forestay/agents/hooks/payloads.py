@@ -8,7 +8,7 @@ from forestay.agents.events import AgentSession, Event, Kind, Origin, digest, ho
 from forestay.agents.hooks.model import Hook
 from forestay.agents.known import EDITORS, HOOKED
 from forestay.agents.tools import plain_text
-from forestay.agents.transcripts.fields import Record, string
+from forestay.agents.transcripts.fields import Record, mapping, string, timestamp
 from forestay.base import files
 from forestay.base.errors import ForestayError
 from forestay.base.limits import JSON_DEPTH
@@ -70,6 +70,8 @@ def _sender(owner: Editor, fields: Record) -> Editor:
 
 def _with_content(editor: Editor, hook: Hook, fields: Record) -> Hook:
     match hook.moment:
+        case "start":
+            return replace(hook, events=_copied(editor, hook, mapping(fields.get("copied_prompt"))))
         case "prompt":
             turn = editor.notices.user_turn(string(fields.get("prompt")))
             return replace(hook, events=_undone(hook, fields) + _said(hook, fields, *turn))
@@ -121,6 +123,12 @@ def _undone(hook: Hook, fields: Record) -> tuple[Event, ...]:
     return tuple(Event(hook.session, "hook", "", "prompt", "", turn=t, undone=True) for t in listed)
 
 
+def _copied(editor: Editor, hook: Hook, prompt: Record) -> tuple[Event, ...]:
+    kind, text, _ = editor.notices.user_turn(string(prompt.get("text")))
+    time = timestamp(prompt.get("time"))
+    return (Event(hook.session, "hook", "", kind, text, time, copied=True),) if time else ()
+
+
 def _event(hook: Hook, fields: Record, kind: Kind, text: str, mark: str, occasion: str) -> Event:
     turn = _name(fields, "prompt_id") or _name(fields, "turn_id")
     key = hook_key(hook.session, kind, turn=turn, mark=mark, delivery=occasion)
@@ -129,8 +137,8 @@ def _event(hook: Hook, fields: Record, kind: Kind, text: str, mark: str, occasio
 
 def _occasion(hook: Hook, fields: Record) -> str:
     """What tells this event from an equal one earlier, for a client that gives no ids."""
-    if timestamp := _name(fields, "timestamp"):
-        return digest(timestamp, plain_text(fields.get("tool_input")))
+    if stamp := _name(fields, "timestamp"):
+        return digest(stamp, plain_text(fields.get("tool_input")))
     return hook.delivery
 
 

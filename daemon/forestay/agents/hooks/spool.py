@@ -104,15 +104,17 @@ def _scrubbed(hook: Hook) -> Hook:
 
 def _hook(fields: dict[str, Any], at: float) -> Hook:
     session = AgentSession(**fields["session"])
-    events = tuple(
-        replace(Event(**_with_tuples(event)), session=session, time=at, call=_call(event["call"]))
-        for event in fields["events"]
-    )
+    events = tuple(_event(event, session, at) for event in fields["events"])
     hits = tuple(
         Hit(**hit | {"boundary": Boundary.from_json(hit["boundary"])})
         for hit in fields.get("hits", ())
     )
     return replace(Hook(**_with_tuples(fields)), session=session, events=events, hits=hits)
+
+
+def _event(fields: dict[str, Any], session: AgentSession, at: float) -> Event:
+    event = Event(**_with_tuples(fields))
+    return replace(event, session=session, time=event.time or at, call=_call(fields["call"]))
 
 
 def _call(fields: dict[str, Any] | None) -> ToolCall | None:

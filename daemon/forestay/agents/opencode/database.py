@@ -27,12 +27,12 @@ _BOOKKEEPING = (
 
 
 def stored_sessions(path: Path, readable: Callable[[set[str]], set[str]]) -> list[StoredSession]:
-    """List its sessions, oldest first."""
+    """List its sessions, oldest first. A fork's copies keep their times, but get later ids."""
     filled, sessions = tables_of(path), dict[str, None]()
     tables = readable(filled) | (filled & set(_SESSION_TABLES))
     with opened(path) as database:
         for table in sorted(tables & {"message", "session_message"}):
-            query = f"SELECT session_id FROM {table} GROUP BY 1 ORDER BY min(time_created)"
+            query = f"SELECT session_id FROM {table} GROUP BY 1 ORDER BY min(time_created), min(id)"
             sessions |= dict.fromkeys(session for (session,) in database.execute(query))
     return [partial(_read_session, path, tables, session) for session in sessions]
 

@@ -23,9 +23,30 @@ function runHook(payload) {
   }
 }
 
-export const ForestayHooks = async ({ directory }) => {
+const typedIn = (parts) =>
+  parts
+    .filter((part) => part.type === "text" && !part.synthetic)
+    .map((part) => part.text)
+    .join("\n");
+
+// A fork does not name its original. But its copies of that session's messages keep their times,
+// and so are older than the fork itself.
+async function lastCopiedPrompt(client, id) {
+  try {
+    const { data: session } = await client.session.get({ path: { id } });
+    const { data: messages } = await client.session.messages({ path: { id } });
+    const isCopy = ({ info }) => info.role === "user" && info.time.created < session.time.created;
+    const last = messages.filter(isCopy).findLast(({ parts }) => typedIn(parts));
+    return last && { text: typedIn(last.parts), time: last.info.time.created };
+  } catch {
+    return undefined;
+  }
+}
+
+export const ForestayHooks = async ({ client, directory }) => {
   const sessions = new Map();
   const parents = new Map();
+  const undone = new Map();
 
   const topmost = (id) => (parents.has(id) ? topmost(parents.get(id)) : id);
 
@@ -41,14 +62,15 @@ export const ForestayHooks = async ({ directory }) => {
   }
 
   // A resumed session has no event of its own, so each session starts when it is first seen.
-  function sessionOf(id) {
+  async function sessionOf(id) {
+    const copied_prompt = sessions.has(id) ? undefined : await lastCopiedPrompt(client, id);
     if (!sessions.has(id)) {
-      const session = { id, notes: new Map(), calls: new Map(), undone: [], summary: null };
+      const session = { id, notes: new Map(), calls: new Map(), summary: null };
       const agent_id = parents.has(id) ? id : "";
       session.window = new LiveWindow({ client: "opencode", session_id: topmost(id), agent_id });
       sessions.set(id, session);
       const start = parents.has(id) ? "SubagentStart" : "SessionStart";
-      session.brief = send(session, start, { source: "startup" }).additionalContext;
+      session.brief = send(session, start, { source: "startup", copied_prompt }).additionalContext;
     }
     return sessions.get(id);
   }
@@ -85,7 +107,8 @@ export const ForestayHooks = async ({ directory }) => {
       } else if (type === "message.part.updated" && properties.part.state?.status === "error") {
         reportFailure(properties.part);
       } else if (type === "message.removed") {
-        sessionOf(properties.sessionID).undone.push(properties.messageID);
+        const { sessionID, messageID } = properties;
+        undone.set(sessionID, [...(undone.get(sessionID) ?? []), messageID]);
       } else if (type === "session.compacted" && session) {
         finishCompaction(session);
       } else if (type === "session.idle" && session) {
@@ -96,23 +119,22 @@ export const ForestayHooks = async ({ directory }) => {
     },
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      const session = sessionOf(sessionID);
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      const session = await sessionOf(sessionID);
       session.turn = message.id;
-      const prompt = typed.map((part) => part.text).join("\n");
-      const undone_turns = session.undone.splice(0);
-      const note = send(session, "UserPromptSubmit", { prompt, undone_turns }).additionalContext;
+      const said = { prompt: typedIn(parts), undone_turns: undone.get(sessionID) };
+      undone.delete(sessionID);
+      const note = send(session, "UserPromptSubmit", said).additionalContext;
       if (note) session.notes.set(message.id, note);
     },
 
     "experimental.text.complete": async ({ sessionID }, { text }) => {
-      const session = sessionOf(sessionID);
+      const session = await sessionOf(sessionID);
       if (session.summary === null) send(session, "AssistantMessage", { text });
       else session.summary += text;
     },
 
     "experimental.session.compacting": async ({ sessionID }, { context }) => {
-      const session = sessionOf(sessionID);
+      const session = await sessionOf(sessionID);
       session.summary = "";
       const wanted = send(session, "PreCompact").additionalContext;
       if (wanted) context.push(wanted);
@@ -139,7 +161,7 @@ export const ForestayHooks = async ({ directory }) => {
     },
 
     "tool.execute.before": async ({ sessionID, callID, tool }, { args }) => {
-      const session = sessionOf(sessionID);
+      const session = await sessionOf(sessionID);
       const call = { tool_name: tool, tool_use_id: callID, tool_input: args };
       const reply = send(session, "PreToolUse", call);
       if (reply.permissionDecision === "deny") throw new Error(reply.permissionDecisionReason);
@@ -148,7 +170,7 @@ export const ForestayHooks = async ({ directory }) => {
 
     "tool.execute.after": async ({ sessionID, callID, tool, args }, result) => {
       if (!result) return;
-      const session = sessionOf(sessionID);
+      const session = await sessionOf(sessionID);
       const warning = session.calls.get(callID);
       session.calls.delete(callID);
       const reply = send(session, "PostToolUse", {

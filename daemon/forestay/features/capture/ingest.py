@@ -9,10 +9,11 @@ from forestay.agents.known import editor_of
 from forestay.agents.resuming import resumed_session
 from forestay.agents.tools import ToolCall
 from forestay.core.scope import Scope
+from forestay.features.capture import forks
 from forestay.features.capture.store import ingestion
 from forestay.features.context import recording, sessions
 from forestay.features.context.continuing import go_on_from
-from forestay.features.context.model import Message, NewMessage, Session
+from forestay.features.context.model import NewMessage, Session
 from forestay.features.context.store import messages as message_store
 from forestay.features.context.store import sessions as session_store
 
@@ -31,8 +32,8 @@ def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
     """Store a short run of events in the caller's transaction."""
     ingested = Ingested()
     safe = map(storable, events)
-    for (agent_session, undone), group in groupby(
-        filter(None, safe), lambda event: (event.session, event.undone)
+    for (agent_session, undone, copied), group in groupby(
+        filter(None, safe), lambda event: (event.session, event.undone, event.copied)
     ):
         run = list(group)
         by_hook = run[0].channel == "hook"  # Only a hook can tell that a subagent is running.
@@ -41,9 +42,12 @@ def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
             for event in run:
                 _undo(scope, session, event)
             continue
+        if copied:
+            forks.link_by_prompt(scope, session, run[-1])
+            continue
         messages = [_message(event, _source_key(scope, event, ingested)) for event in run]
         recorded = recording.record(scope, session, messages, redacted=True)
-        _note_fork(scope, session, run[0], recorded.shared)
+        forks.link_by_transcript(scope, session, run[0], recorded.shared)
         if recorded.added and not session.continues_id:
             follow_resume(scope, session, run)
         # A hook has read both from the checkout itself.
@@ -78,22 +82,6 @@ def follow_resume(scope: Scope, session: Session, events: Iterable[Event]) -> bo
             go_on_from(scope, session, earlier)
             return True
     return False
-
-
-def _note_fork(scope: Scope, session: Session, first: Event, shared: Message | None) -> None:
-    """Link a fork to its original, which it either names or shares messages with."""
-    tx = scope.tx
-    if session.continues_id and session.forked_at is None:
-        return  # The user has said which session it continues.
-    if shared:
-        original = session_store.get(tx, shared.session_id)
-        is_further = not session.forked_at or shared.position > session.forked_at
-        if is_further and original.client == session.client:
-            go_on_from(scope, session, original, shared.position)
-    elif first.forked_from and not session.continues_id:
-        named = session_store.find_captured(tx, scope.project_id, session.client, first.forked_from)
-        if named:
-            go_on_from(scope, session, named, int((first.time or scope.now) * 1_000_000))
 
 
 def _undo(scope: Scope, session: Session, event: Event) -> None:

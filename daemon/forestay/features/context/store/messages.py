@@ -13,6 +13,7 @@ from forestay.features.context.model import (
     Checkpoint,
     Kind,
     Message,
+    Session,
     Span,
     Status,
     TokenPoint,
@@ -88,6 +89,19 @@ def find_by_source(tx: Connection, project_id: int, source_key: str) -> Message 
     """Find a captured message by its key, without its content."""
     where = "m.project_id = :project AND m.source_key = :key"
     return next(select(tx, where, 0, project=project_id, key=source_key), None)
+
+
+def find_by_words(
+    tx: Connection, peer: Session, kind: Kind, content: str, times: tuple[float, float]
+) -> Message | None:
+    """Find the first message that says this between two times, in a session of `peer`'s editor."""
+    where = (
+        "m.session_id IN (SELECT id FROM sessions WHERE project_id = :project AND client = :client"
+        " AND parent_id IS NULL AND active_at >= :since) AND m.kind = :kind"
+        " AND +m.ts BETWEEN :since AND :until AND m.content = :content ORDER BY m.ts LIMIT 1"
+    )
+    values = {"project": peer.project_id, "client": peer.client, "kind": kind, "content": content}
+    return next(select(tx, where, 0, since=times[0], until=times[1], **values), None)
 
 
 def find_by_call(
@@ -294,14 +308,19 @@ def set_status(
     )
 
 
-def set_undone(tx: Connection, prompt: Message, *, with_work: bool) -> None:
-    """Mark a prompt as undone, and `with_work` all that follows it up to the next prompt."""
+def end_of_turn(tx: Connection, prompt: Message) -> int:
+    """Return the position of the next prompt, or else one past every message."""
     (following,) = tx.execute(
         "SELECT min(position) FROM messages"
         " WHERE session_id = ? AND kind = 'prompt' AND action = '' AND position > ?",
         (prompt.session_id, prompt.position),
     ).fetchone()
-    end = (following or LAST[0]) if with_work else prompt.position + 1
+    return int(following or LAST[0])
+
+
+def set_undone(tx: Connection, prompt: Message, *, with_work: bool) -> None:
+    """Mark a prompt as undone, and `with_work` all that follows it up to the next prompt."""
+    end = end_of_turn(tx, prompt) if with_work else prompt.position + 1
     tx.execute(
         "UPDATE messages SET status = 'live', rule = ?1, noise_tokens = 0 WHERE session_id = ?2"
         " AND position >= ?3 AND position < ?4 AND kind != 'checkpoint' AND rule IS NOT ?1",

@@ -1,0 +1,69 @@
+"""A fork continues its original from the place where it left it."""
+
+import json
+
+import pytest
+
+from tests.features.briefing.test_conversation import ClaudeLog
+
+ORDER = "Deploy with password=hunter2-Tide-77, and never touch the fixtures"
+
+
+async def own_brief(app, repo, session):
+    brief = (await app.call("get_brief", repo, session_id=session))["text"]
+    return brief.partition("## Other sessions")[0]
+
+
+async def test_a_transcript_that_copies_records_is_a_fork(app, repo, tmp_path):
+    log = ClaudeLog(tmp_path / "s1.jsonl")
+    log.add("user", "Never touch the fixtures")
+    log.add("assistant", "Noted.")
+    shared = [each | {"sessionId": "s2"} for each in log.records]
+    log.add("user", "Only the original uses Fortran")
+    own = shared[0] | {"uuid": "f1", "parentUuid": "u1", "message": {"content": "Now the fork"}}
+    # A fork that is started with a prompt queues it before it copies the history.
+    queue = {"type": "queue-operation", "sessionId": "s2", "timestamp": "2026-03-01T11:00:00Z"}
+    queued = queue | {"operation": "enqueue", "content": "Now the fork"}
+    records = [queued, queue | {"operation": "dequeue"}, *shared, own]
+    (fork := tmp_path / "s2.jsonl").write_text("\n".join(map(json.dumps, records)) + "\n")
+    for path in (log.path, fork):
+        await app.call("import_files", paths=[str(path)], folder=str(repo))
+
+    own_part = await own_brief(app, repo, "s2")
+    assert "Never touch the fixtures" in own_part
+    assert "Fortran" not in own_part
+    assert own_part.count("Now the fork") == 1
+
+
+@pytest.fixture
+async def copied(editor, repo, clock):
+    """What OpenCode's plugin says of the first of two turns, once a fork has copied it."""
+    original, typed_at = editor("opencode", repo), clock.now() * 1000
+    clock.advance(0.2)
+    await original.prompt(ORDER)
+    await original.stop("The fixtures stay.")
+    clock.advance(5)
+    await original.prompt("Only the original uses Fortran")
+    clock.advance(600)
+    return {"text": ORDER, "time": typed_at}
+
+
+async def test_opencodes_fork_is_known_by_the_last_prompt_that_it_copied(app, editor, repo, copied):
+    fork = editor("opencode", repo)
+    first_brief = await fork.start(copied_prompt=copied)
+    await fork.prompt("Now the fork")
+
+    for brief in (first_brief, await own_brief(app, repo, fork.session)):
+        own_part = brief.partition("## Other sessions")[0]
+        assert "never touch the fixtures" in own_part
+        assert "The fixtures stay." in own_part
+        assert "Fortran" not in own_part
+    assert len(await fork.messages()) == 1
+
+
+@pytest.mark.parametrize("other", [{"text": "Deploy"}, {"time": 1_700_000_000_000}, {"time": "?"}])
+async def test_other_words_or_another_time_link_nothing(app, editor, repo, copied, other):
+    fork = editor("opencode", repo)
+    await fork.start(copied_prompt=copied | other)
+    await fork.prompt("Now the fork")
+    assert "fixtures" not in await own_brief(app, repo, fork.session)
