@@ -10,6 +10,10 @@ if [ "$(uname -sm)" != "Linux x86_64" ]; then
     echo "The client tests need Linux on x86-64." >&2
     exit 1
 fi
+if ! command -v tmux >/dev/null; then
+    echo "The client tests show the clients' own screens in tmux. Install it first." >&2
+    exit 1
+fi
 if [ "$(cat "$tools/installed" 2>/dev/null)" = "$CLIENTS" ]; then
     exit 0
 fi

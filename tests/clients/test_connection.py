@@ -1,13 +1,13 @@
 """Each real client, as `forestay setup` configured it."""
 
 import shutil
-import time
 from functools import partial
 
 import pytest
 
 from tests.clients.lab import Shell, Tool
 from tests.clients.lab.clients import CLIENTS
+from tests.clients.lab.terminal import Terminal
 from tests.harness.waiting import wait_until
 
 each_client = pytest.mark.parametrize("client", CLIENTS)
@@ -130,29 +130,12 @@ def test_a_client_finds_its_settings_in_a_moved_folder(lab, client):
     assert run.reply(0)["project"] == str(lab.project)
 
 
-@pytest.mark.skipif(not shutil.which("tmux"), reason="Codex's review screen needs tmux")
 def test_setup_sees_when_the_user_has_trusted_the_hooks_in_codex(lab):
     assert "trust Forestay's hooks" in lab.setup("codex")
-    variables = CLIENTS["codex"].environment(lab.model.url) | {"TERM": "xterm-256color"}
 
-    def tmux(*words):
-        return lab.execute(["tmux", "-S", lab.home / "tmux", *words], lab.project, variables)
-
-    def press(key, until):
-        def pressed():
-            if not (shown := until in tmux("capture-pane", "-p")):
-                tmux("send-keys", key)
-                time.sleep(0.5)  # Codex drops keys that come just as a screen opens
-            return shown
-
-        wait_until(pressed)
-
-    tmux("new-session", "-d", "-x", "150", "-y", "40", "codex")
-    wait_until(lambda: "Hooks need review" in tmux("capture-pane", "-p"))
-    press("Down", until="› 2. Trust all")
-    tmux("send-keys", "Enter")
-    wait_until(lambda: "session_start" in (lab.home / ".codex/config.toml").read_text())
-    tmux("kill-server")
+    with Terminal(lab, "codex", "codex") as terminal:
+        terminal.grant_trust()
+        wait_until(lambda: "session_start" in (lab.home / ".codex/config.toml").read_text())
 
     assert lab.setup("codex").splitlines() == [
         "Codex, by URL: nothing to change",

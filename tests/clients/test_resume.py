@@ -1,32 +1,31 @@
-"""A session that began in one real client is carried on in another."""
+"""A session that began in one real client is carried on in another, or in a fork."""
 
 import json
 
 import pytest
 
-from tests.clients.lab import Say, Shell, Tool
+from tests.clients.lab import Run, Say, Shell, Tool
+from tests.clients.lab.bench import FORESTAY
+from tests.clients.lab.clients import CLIENTS
+from tests.clients.lab.terminal import Terminal
+from tests.features.plan.samples import KNOTS
 
 ORDER = "Speed up the importer, and never touch the fixtures"
+FORK = {"claude": "--fork-session", "opencode": "--fork"}
 
 
-@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
-def test_the_next_agent_gets_the_users_order(lab, first, second):
+@pytest.mark.parametrize("second", CLIENTS)
+def test_resume_starts_the_editor_and_its_agent_gets_the_users_order(lab, second):
+    first = "codex" if second == "claude" else "claude"
     lab.setup(first, second)
     lab.run(first, ORDER, [Shell("echo parse_batch"), Say("The parser is the slow part.")])
 
-    # The editor gets the prompt that `resume --in` would start it with, but runs headless.
-    recorder = lab.home / "bin" / second
-    recorder.parent.mkdir()
-    recorder.write_text(f'#!/bin/sh\nprintf %s "$1" > "{lab.home}/prompt"\n')
-    recorder.chmod(0o755)
-    path = lab.environment["PATH"]
-    lab.environment["PATH"] = f"{recorder.parent}:{path}"
-    lab.forestay("resume", "--in", second)
-    lab.environment["PATH"] = path
-    prompt = (lab.home / "prompt").read_text()
-    run = lab.run(second, prompt, [Tool("context_resume"), Say("Shall I go on?")])
+    lab.model.load(CLIENTS[second], [Tool("context_resume"), Say("Shall I go on?")])
+    with Terminal(lab, second, FORESTAY, "resume", "--in", second) as terminal:
+        terminal.grant_trust()
+        terminal.wait_until(lambda: terminal.shows("Shall I go on?"))
+    run = Run(lab.model.requests, "")
 
-    assert "fixtures" not in prompt
     assert "This session continues" in run.turns[0].text
     assert ORDER in run.turns[0].text
     assert ORDER in run.result(0)
@@ -34,3 +33,29 @@ def test_the_next_agent_gets_the_users_order(lab, first, second):
     latest = json.loads(lab.forestay("brief", "--json"))["text"]
     assert f"that of {second} session" in latest
     assert f"## Request in hand\n- {ORDER}" in latest
+
+
+@pytest.mark.parametrize("client", FORK)
+def test_a_fork_keeps_the_orders_and_takes_over_the_claims(lab, client):
+    lab.setup(client)
+    milestone = lab.call("initialize_master_plan", **KNOTS)["milestones"][0]["id"]
+    claim = Tool("update_progress", {"milestoneId": milestone, "status": "in_progress"})
+    lab.run(client, ORDER, [claim, Shell("echo parse_batch"), Say("The parser is slow.")])
+
+    steps = [Shell("true", fill_window=True), Say("Tried.")]
+    fork = lab.run(client, "Try a second way", steps, resume=True, flags=[FORK[client]])
+
+    brief = fork.after_compaction.text.partition("## Other sessions")[0]
+    assert ORDER in brief
+    assert "In progress, yours" in brief
+
+
+def test_a_fork_from_before_the_install_is_linked_by_import(lab):
+    lab.run("opencode", ORDER, [Shell("echo parse_batch"), Say("The parser is slow.")])
+    lab.run("opencode", "Try a second way", [Say("Tried.")], resume=True, flags=["--fork"])
+    lab.setup("opencode")
+
+    assert json.loads(lab.forestay("import", "--json"))["messages"] == 6
+
+    handover = lab.forestay("resume").partition("## The conversation")[2]
+    assert handover.index(ORDER) < handover.index("Try a second way")

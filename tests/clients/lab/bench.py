@@ -17,6 +17,7 @@ from tests.clients.lab.script import Run
 
 PROJECT_NAME = "café 店 a&b#1"
 TIMEOUT_SECONDS = 300
+FORESTAY = Path(sys.executable).with_name("forestay")
 
 
 # Read on import, before the fixtures that every test gets have changed the environment.
@@ -73,19 +74,19 @@ class Lab:
 
     def forestay(self, *arguments):
         """Run a Forestay command in the project and return what it printed."""
-        return self.execute([Path(sys.executable).with_name("forestay"), *arguments], self.project)
+        return self.execute([FORESTAY, *arguments], self.project)
 
     def call(self, tool, **arguments):
         """Call a tool on the project from outside any client."""
         return json.loads(self.forestay("call", tool, json.dumps(arguments)))
 
-    def run(self, name, prompt, steps=(), *, cwd=None, resume=False):
+    def run(self, name, prompt, steps=(), *, cwd=None, resume=False, flags=()):
         """Give a client one prompt, from the subfolder, and have the model take `steps`."""
         client = CLIENTS[name]
         self.model.load(client, steps)
         try:
             output = self.execute(
-                client.command(prompt, resume),
+                [*client.command(prompt, resume), *flags],
                 cwd or self.subfolder,
                 client.environment(self.model.url),
             )
