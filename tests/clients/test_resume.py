@@ -11,7 +11,7 @@ from tests.clients.lab.terminal import Terminal
 from tests.features.plan.samples import KNOTS
 
 ORDER = "Speed up the importer, and never touch the fixtures"
-FORK = {"claude": "--fork-session", "opencode": "--fork"}
+FORKING = [name for name, client in CLIENTS.items() if hasattr(client, "fork")]
 
 
 @pytest.mark.parametrize("second", CLIENTS)
@@ -35,24 +35,25 @@ def test_resume_starts_the_editor_and_its_agent_gets_the_users_order(lab, second
     assert f"## Request in hand\n- {ORDER}" in latest
 
 
-@pytest.mark.parametrize("client", FORK)
+@pytest.mark.parametrize("client", FORKING)
 def test_a_fork_keeps_the_orders_and_takes_over_the_claims(lab, client):
     lab.setup(client)
     milestone = lab.call("initialize_master_plan", **KNOTS)["milestones"][0]["id"]
     claim = Tool("update_progress", {"milestoneId": milestone, "status": "in_progress"})
     lab.run(client, ORDER, [claim, Shell("echo parse_batch"), Say("The parser is slow.")])
 
-    steps = [Shell("true", fill_window=True), Say("Tried.")]
-    fork = lab.run(client, "Try a second way", steps, resume=True, flags=[FORK[client]])
+    run = lab.run(client, "Try a second way", [Tool("get_current_focus"), Say("Tried.")], fork=True)
 
-    brief = fork.after_compaction.text.partition("## Other sessions")[0]
-    assert ORDER in brief
-    assert "In progress, yours" in brief
+    focus = run.reply(0)
+    fork, _original = json.loads(lab.forestay("sessions", "--json"))["sessions"]
+    assert focus["context"]["sessionId"] == fork["session_id"]
+    assert ORDER in focus["context"]["text"]
+    assert focus["activeMilestones"][0]["claim"]["session"] == fork["session_id"]
 
 
 def test_a_fork_from_before_the_install_is_linked_by_import(lab):
     lab.run("opencode", ORDER, [Shell("echo parse_batch"), Say("The parser is slow.")])
-    lab.run("opencode", "Try a second way", [Say("Tried.")], resume=True, flags=["--fork"])
+    lab.run("opencode", "Try a second way", [Say("Tried.")], fork=True)
     lab.setup("opencode")
 
     assert json.loads(lab.forestay("import", "--json"))["messages"] == 6

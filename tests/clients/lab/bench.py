@@ -80,13 +80,13 @@ class Lab:
         """Call a tool on the project from outside any client."""
         return json.loads(self.forestay("call", tool, json.dumps(arguments)))
 
-    def run(self, name, prompt, steps=(), *, cwd=None, resume=False, flags=()):
+    def run(self, name, prompt, steps=(), *, cwd=None, resume=False, fork=False):
         """Give a client one prompt, from the subfolder, and have the model take `steps`."""
         client = CLIENTS[name]
         self.model.load(client, steps)
         try:
             output = self.execute(
-                [*client.command(prompt, resume), *flags],
+                client.fork(prompt, self.home) if fork else client.command(prompt, resume),
                 cwd or self.subfolder,
                 client.environment(self.model.url),
             )

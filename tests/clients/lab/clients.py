@@ -27,6 +27,9 @@ class Claude:
         approvals = ["--permission-mode", "default", "--allowedTools", "Bash,Write"]
         return ["claude", "-p", prompt, *(["--continue"] if resume else []), *approvals]
 
+    def fork(self, prompt, home):
+        return [*self.command(prompt, resume=True), "--fork-session"]
+
     def call(self, step):
         match step:
             case Shell(command):
@@ -70,6 +73,11 @@ trust_level = "trusted"
         # A user reviews hooks once, in the TUI. This is Codex's own switch for automation.
         reviewed = "--dangerously-bypass-hook-trust"
         return ["codex", "exec", reviewed, *(["resume", "--last"] if resume else []), prompt]
+
+    def fork(self, prompt, home):
+        (rollout,) = home.glob(".codex/sessions/**/*.jsonl")
+        session = json.loads(rollout.read_text().partition("\n")[0])["payload"]["id"]
+        return [*self.command("fork", resume=False), session, prompt]
 
     def call(self, step):
         match step:
@@ -141,6 +149,9 @@ class OpenCode:
     def command(self, prompt, resume):
         return ["opencode", "run", *(["--continue"] if resume else []), prompt]
 
+    def fork(self, prompt, home):
+        return [*self.command(prompt, resume=True), "--fork"]
+
     def call(self, step):
         match step:
             case Shell(command):
@@ -211,6 +222,9 @@ class Qwen:
     def command(self, prompt, resume):
         approvals = ["--approval-mode", "auto-edit", "--allowed-tools", "run_shell_command"]
         return ["qwen", *approvals, *(["--continue"] if resume else []), "-p", prompt]
+
+    def fork(self, prompt, home):
+        return [*self.command(prompt, resume=True), "--fork-session"]
 
     def call(self, step):
         match step:

@@ -37,9 +37,12 @@ def transcript_of(scope: Scope, hook: Hook) -> str:
 
 
 def needs_transcript(hook: Hook) -> bool:
-    """Tell whether to read the transcript. In mid-turn, only if no hook reports compactions."""
+    """Tell whether to read the transcript, which in mid-turn is seldom worth the wait."""
     if not hook.transcript:
         return False
+    if hook.moment == "before_tool":
+        # Only the transcript shows that this is a fork, whose claims the tool must know of.
+        return bool(hook.call and hook.call.forestay_tool)
     if hook.moment in ("prompt", "after_tool"):
         editor = editor_of(hook.session.client)
         return editor.transcribes_compactions and not editor.reports_compactions
