@@ -314,6 +314,14 @@ async def test_a_rule_is_edited_and_retired_from_the_command_line(rules, claude)
     assert "No rules yet" in await rules()
 
 
+async def test_json_may_come_before_the_subcommand(rules):
+    rule_id = json.loads(await rules("--json", "add", "Use pnpm", "--command", "^npm "))["ruleId"]
+    assert json.loads(await rules("--json", "try", rule_id))["hits"] == []
+    assert json.loads(await rules("--json", "suggest"))["suggestions"] == []
+    for verb, *options in (["edit", "--severity", "ask"], ["waive"], ["retire"]):
+        assert "Use pnpm" in json.loads(await rules("--json", verb, rule_id, *options))["message"]
+
+
 async def test_try_lists_past_calls_and_adds_nothing(app, repo, rules, claude):
     for line in ("npm ci", "pnpm install", "echo npm ci"):
         await claude.ran(line)

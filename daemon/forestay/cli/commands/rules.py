@@ -30,6 +30,16 @@ _project = click.option(
 _reason = click.option("--reason", metavar="TEXT", default=_BY_HAND, help="Why, for the log.")
 
 
+def _json_here_or_before(context: click.Context, _: object, given: bool) -> bool:
+    """Take --json from before or after the subcommand."""
+    return given or bool(context.parent and context.parent.params["as_json"])
+
+
+_json = click.option(
+    "--json", "as_json", is_flag=True, callback=_json_here_or_before, help="Print JSON."
+)
+
+
 def _rule_options(function: _Command) -> _Command:
     options = [
         click.option(
@@ -78,7 +88,7 @@ def command(context: click.Context, project: str | None, as_json: bool) -> None:
 @click.option("--shared", is_flag=True, help="Write it to .forestay/rules.toml, to be committed.")
 @click.option("--global", "everywhere", is_flag=True, help="Make it hold in all your projects.")
 @_project
-@json_option
+@_json
 def add(
     text: str, shared: bool, everywhere: bool, project: str | None, as_json: bool, **options: Any
 ) -> None:
@@ -101,7 +111,7 @@ def add(
 @_rule_options
 @_reason
 @_project
-@json_option
+@_json
 def edit(
     rule_id: str, text: str | None, reason: str, project: str | None, as_json: bool, **options: Any
 ) -> None:
@@ -121,7 +131,7 @@ def edit(
 @click.argument("rule_id", metavar="ID")
 @_reason
 @_project
-@json_option
+@_json
 def retire(rule_id: str, reason: str, project: str | None, as_json: bool) -> None:
     """Lift a rule for good."""
     _amend(rule_id, {"action": "retire", "reason": reason}, project, as_json)
@@ -134,7 +144,7 @@ def retire(rule_id: str, reason: str, project: str | None, as_json: bool) -> Non
 )
 @_reason
 @_project
-@json_option
+@_json
 def waive(rule_id: str, duration: str, reason: str, project: str | None, as_json: bool) -> None:
     """Lift a rule in this project for a while."""
     try:
@@ -150,7 +160,7 @@ def waive(rule_id: str, duration: str, reason: str, project: str | None, as_json
 @_rule_options
 @click.option("--limit", metavar="N", type=click.IntRange(1, 1000), default=50, help="Default: 50.")
 @_project
-@json_option
+@_json
 def try_(
     rule_id: str | None, limit: int, project: str | None, as_json: bool, **options: Any
 ) -> None:
@@ -169,7 +179,7 @@ def try_(
 
 @command.command()
 @_project
-@json_option
+@_json
 def suggest(project: str | None, as_json: bool) -> None:
     """Offer rules from AGENTS.md and the like, and from orders that you have repeated."""
     found = call("suggest_rules", project=_folder(project))
