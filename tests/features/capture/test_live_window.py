@@ -37,6 +37,24 @@ async def test_a_restored_or_pinned_result_is_back_for_good(app, repo, window):
     assert list((await window(asked=True))["notes"]) == ["c1", "c2", "c3", "c4"]
 
 
+async def test_a_fork_keeps_the_notes_on_the_results_that_it_copied(app, editor, repo, clock):
+    original, fork = editor("opencode", repo), editor("opencode", repo)
+    copied = {"text": "Build part 1", "time": clock.now() * 1000}
+    for n in range(16):
+        await original.prompt(f"Build part {n}")
+        await original.ran(f"make part{n}", f"built_{n} " + "line " * 800, call_id=f"c{n}")
+    await fork.start(copied_prompt=copied)
+
+    async def notes(session, count):
+        size = {"results": [[f"c{n}", 1000] for n in range(count)], "tokens": 1000 * count}
+        reply = await app.call("live_window", client="opencode", session_id=session, **size)
+        return reply["notes"]
+
+    cut = await notes(original.session, 16)
+    assert len(cut) > 2
+    assert await notes(fork.session, 2) == {"c0": cut["c0"], "c1": cut["c1"]}
+
+
 async def test_a_repeated_report_of_savings_counts_once(app, repo, window):
     for run, saved in (("a", 100), ("a", 300), ("a", 300), ("b", 50)):
         await window(run=run, saved=saved)

@@ -67,7 +67,7 @@ async def forget(call: Call, args: Item) -> Forgotten:
                 "not_found",
                 f"{scope.checkout.root} has no {', '.join(names)} or {last} "
                 f"{shorten(args.id, 80)!r}. `forestay search` shows ids. For a rule or a "
-                "constraint, use amend_plan.",
+                "constraint, use `forestay rules retire` or amend_plan.",
             )
         store.queue_scrub(scope.tx, scope.project_id, args.id)
         return kind

@@ -4,16 +4,24 @@ from collections.abc import Mapping
 from sqlite3 import Connection
 
 from forestay.features.context.model import Message
+from forestay.features.context.store import sessions
 
 
 def notes(tx: Connection, session_id: int) -> dict[str, str]:
-    """Map the id of each call whose result has left the window to its note."""
-    rows = tx.execute(
+    """Map the id of each call whose result has left the window to its note.
+
+    A fork's window holds copies of its original's results, so it has their notes too.
+    """
+    query = (
         "SELECT m.call_id, w.note FROM window_notes w CROSS JOIN messages m ON m.id = w.message_id"
-        " WHERE w.session_id = ? AND m.cut_id IS NOT NULL",
-        (session_id,),
+        " WHERE w.session_id = ? AND m.position <= ? AND m.cut_id IS NOT NULL"
     )
-    return dict(map(tuple, rows))
+    found: dict[str, str] = {}
+    for each in reversed(sessions.lineage(tx, sessions.get(tx, session_id))):
+        found = dict(map(tuple, tx.execute(query, (each.id, each.last_position)))) | found
+        if not each.forked_at:
+            break
+    return found
 
 
 def add_note(tx: Connection, message: Message, note: str) -> None:
