@@ -46,8 +46,8 @@ def prepared(client: str, payload: bytes, state: str, config: str) -> bytes:
     try:
         fields = payloads.decode(payload)
         hook = payloads.parse(client, fields, "") if "FORESTAY_EXCLUDE" in os.environ else None
-        folder = hook.folder if hook else string(fields.get("cwd"))
-        if _is_excluded(folder, Home(Path(state), Path(config))):
+        folders = hook.folders if hook else (string(fields.get("cwd")),)
+        if _is_excluded(folders, Home(Path(state), Path(config))):
             turned_off(client, payload, state, config)
             return b""
     except ForestayError as error:
@@ -68,7 +68,7 @@ def without_daemon(client: str, payload: bytes, delivery: str, state: str, confi
             return b""
         if hook.moment == "before_tool":
             return _guard(hook, home)
-        if _is_excluded(hook.folder, home):
+        if _is_excluded(hook.folders, home):
             exclude_transcript(home, hook.session)
             return b""
     except ForestayError as error:
@@ -88,7 +88,7 @@ def _guard(hook: Hook, home: Home) -> bytes:
     excluded: tuple[Path, ...] = ()
     with suppress(ForestayError):  # A mistake in the settings lifts no rule.
         excluded = load_settings(home).exclude
-    if is_excluded(hook.folder, excluded):
+    if any(is_excluded(folder, excluded) for folder in hook.folders):
         return b""
     saved, now = SavedRules(home), time.time()
 
@@ -116,9 +116,10 @@ def _keep(hook: Hook, home: Home, now: float) -> None:
         losses.note(home, losses.Loss("event", cause, now))
 
 
-def _is_excluded(folder: str, home: Home) -> bool:
+def _is_excluded(folders: tuple[str, ...], home: Home) -> bool:
     """Raises when config.toml is broken: we cannot know what it was meant to keep out."""
-    return is_excluded(folder, load_settings(home).exclude)
+    excluded = load_settings(home).exclude
+    return any(is_excluded(folder, excluded) for folder in folders)
 
 
 def _is_due(hook: Hook, spool: Spool) -> bool:

@@ -1,8 +1,10 @@
 """What Copilot CLI, Qwen Code, Cursor and VS Code each do differently from the usual hooks."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
+from unittest.mock import patch
 
 import pytest
 
@@ -10,6 +12,7 @@ from forestay.agents.hooks import payloads
 from forestay.agents.known import EDITORS
 from forestay.base.text import compact_json
 from forestay.core.scope import Caller
+from forestay.edge import hook_fallback
 from tests.agents.transcripts import samples
 from tests.agents.transcripts.samples import logged, write
 from tests.features.capture.test_tool_checks import RULE, forbid, outcomes
@@ -74,6 +77,47 @@ async def test_cursor_asks_about_a_command_where_it_can_and_else_denies(app, edi
     assert await verdict(own, own.event("beforeShellExecution", command="rm generated/b")) == "ask"
     assert await verdict(own, own.before("Delete", {"path": "generated/c"})) == "deny"
     assert [outcome for outcome, _ in await outcomes(app, repo)] == ["denied", "asked", "denied"]
+
+
+async def test_cursor_cannot_ask_about_a_command_that_an_mcp_tool_runs(app, editor, repo):
+    await forbid(app, repo, "ask")
+    cursor = editor("cursor", repo)
+
+    await cursor.before("MCP:run_command", {"command": "rm generated/a"})
+
+    assert verdict_of(cursor.reply) == "deny"
+    assert await outcomes(app, repo) == [("denied", "generated/a")]
+
+
+async def test_cursors_relative_folder_lies_in_its_workspace(app, editor, repo):
+    await forbid(app, repo, "error")
+    cursor = editor("cursor", repo)
+
+    await cursor.send(Payloads("cursor", repo).will_run("rm a") | {"cwd": "generated"})
+
+    assert verdict_of(cursor.reply) == "deny"
+
+
+@pytest.mark.parametrize("route", ["daemon", "spool", "variable"])
+@pytest.mark.parametrize("excluded", ["workspace", "cwd"])
+async def test_cursors_command_is_excluded_by_its_window_or_its_folder(
+    app, editor, home, make_repo, route, excluded
+):
+    folders = {name: str(make_repo(name)) for name in ("workspace", "cwd")}
+    payload = Payloads("cursor", folders["workspace"]).ran("ls", "The secret plan")
+    payload["cwd"] = folders["cwd"]
+    sent, places = json.dumps(payload).encode(), (str(home.state), str(home.config))
+    home.config_file.write_text(f"exclude = {json.dumps([folders[excluded]])}\n")
+
+    if route == "daemon":
+        await editor("cursor", folders["workspace"]).send(payload)
+    elif route == "spool":
+        hook_fallback.without_daemon("cursor", sent, "1", *places)
+    else:
+        with patch.dict(os.environ, FORESTAY_EXCLUDE=folders[excluded]):
+            assert hook_fallback.prepared("cursor", sent, *places) == b""
+
+    assert files_holding("The secret plan", home.state) == []
 
 
 @pytest.mark.parametrize("hook", ["cursor", "claude"])

@@ -62,15 +62,19 @@ class Cursor(Editor):
         }
         if event == _SHELL_EVENT:
             fields |= {"tool_name": "Shell", "tool_input": {"command": payload.get("command")}}
-        return fields | {"cwd": payload.get("cwd") or self._workspace(fields)}
+        # Only a tool's events have a `cwd`: the folder that it runs in, or else nothing.
+        workspace, folder = self._workspace(fields), string(payload.get("cwd"))
+        folder = os.path.join(workspace, folder) if folder else workspace
+        return fields | {"cwd": folder, "workspace_root": workspace}
 
     def _workspace(self, fields: Record) -> str:
-        """Choose the window's first folder, unless the call names a file in another of them."""
+        """Choose the window's first folder, unless the call works in another of them."""
         listed = fields.get("workspace_roots")
         roots = list(filter(None, map(string, listed))) if isinstance(listed, list) else []
         if len(roots) > 1:
             call = self.tools.call(string(fields.get("tool_name")), fields.get("tool_input"))
-            named = os.path.join(next(iter(call.paths), call.folder), "")
+            place = next(iter(call.paths), call.folder) or string(fields.get("cwd"))
+            named = os.path.join(place, "")
             roots.sort(key=lambda root: not named.startswith(os.path.join(root, "")))
         return next(iter(roots), "")
 
@@ -84,7 +88,7 @@ class Cursor(Editor):
 
     def can_ask(self, hook: Hook) -> bool:
         # Only the event before a shell command can, and Claude Code's hooks do not get that one.
-        return bool(hook.call and hook.call.command) and not hook.via
+        return bool(hook.call and hook.call.action == "shell") and not hook.via
 
     def result(self, call: ToolCall, fields: Record) -> tuple[str, bool]:
         if fields.get("hook_event_name") == "postToolUseFailure":

@@ -46,6 +46,13 @@ class Hook:
     """Set for the spool: the folder's checkout and project, which may be gone by the replay."""
     hits: tuple[Hit, ...] = ()
     """Set for the spool: what the hook's own check found."""
+    workspace: str = ""
+    """The folder that is open in the editor's window, if a call's `folder` can lie outside it."""
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The hook does nothing if any of these is excluded."""
+        return (self.folder, self.workspace) if self.workspace else (self.folder,)
 
     @property
     def follows_compaction(self) -> bool:

@@ -58,6 +58,7 @@ def parse(client: str, fields: Record, delivery: str) -> Hook | None:
         source=_name(fields, "source"),
         agent_type=_name(fields, "agent_type"),
         via="" if editor.name == client else client,
+        workspace=_path(fields, "workspace_root"),
     )
     return _with_content(editor, hook, fields)
 

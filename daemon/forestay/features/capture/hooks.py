@@ -198,7 +198,7 @@ async def _place(runtime: Runtime, hook: Hook) -> _Place | None:
         return _Place(checkout, *outcome, transcript_of(scope, hook))
 
     exclusions = runtime.shared(Exclusions)
-    if not exclusions.cover(hook.folder):
+    if not any(map(exclusions.cover, hook.folders)):
         place = await Call(runtime, "hook").read(read)
         if place.checkout is None or not exclusions.cover(place.checkout.root):
             return place
