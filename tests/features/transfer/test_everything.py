@@ -210,6 +210,62 @@ async def test_a_part_in_an_unknown_shape_is_named_and_the_rest_is_read(load, re
     assert (report["messages"], report["unread"]) == (4, 1)
 
 
+def respelt(value, keeps_key):
+    """Give every text that was said a shape that no editor has, as a later version might."""
+    if isinstance(value, list | tuple):
+        return [respelt(each, keeps_key) for each in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {}
+    for key, each in value.items():
+        if key not in ("text", "content", "message") or not isinstance(each, str):
+            fields[key] = respelt(each, keeps_key)
+        else:
+            fields |= {key: {"rich": [each]}} if keeps_key else {"body": each}
+    return fields
+
+
+@pytest.mark.parametrize("keeps_key", [True, False])
+@pytest.mark.parametrize(
+    "sample",
+    [
+        *(each for each in samples.ALL if each is not samples.opencode),
+        samples.cursor,
+        samples.vscode_changes,
+    ],
+)
+async def test_a_known_record_with_its_text_in_an_unknown_shape_is_named(
+    load, tmp_path, sample, keeps_key
+):
+    assert (await load(write(tmp_path / "usual", sample())))["unread"] == 0
+
+    report = await load(write(tmp_path / "later", respelt(sample(), keeps_key)))
+
+    assert report["unread"] == 1
+    assert report["errors"][0].startswith(f"Unread: {tmp_path}/later")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("bubbleId:", "bubbleV2:"),
+        ("composerData:", "composerV2:"),
+        ("fullConversationHeadersOnly", "headers"),
+        ('"text"', '"body"'),
+    ],
+)
+async def test_cursors_chats_in_an_unknown_layout_are_named(app, repo, old, new):
+    path = Path.home() / ".config/Cursor/User/globalStorage/state.vscdb"
+    with closing(sqlite3.connect(cursors_database(path, repo, "c1"))) as file, file:
+        query = "UPDATE cursorDiskKV SET key = replace(key, :a, :b), value = replace(value, :a, :b)"
+        file.execute(query, {"a": old, "b": new})
+
+    report = await imported(app)
+
+    assert (report["exit"], report["unread"]) == (1, 1)
+    assert report["errors"][0].startswith(f"Unread: {path}")
+
+
 async def test_an_import_adds_nothing_to_what_cursors_hooks_stored(app, load, repo):
     cursor = Editor(app, "cursor", repo, "c1")
     await cursor.prompt(ASK)

@@ -74,6 +74,7 @@ class ClaudeReader(Reader):
             return True
         message = mapping(record.get("message"))
         content = blocks(message.get("content"))
+        self._check_shape(content)
         if kind == "user":
             self._tool_blocks(name, content)
             self._user_record(name, record, texts(content))

@@ -98,6 +98,7 @@ class CodexReader(Reader):
     def _response_item(self, item: Record) -> bool:
         kind, call_id = string(item.get("type")), string(item.get("call_id") or item.get("id"))
         if kind == "message":
+            self._check_shape(item.get("content"), required=True)
             self._message("model", string(item.get("role")), _own_texts(item))
         elif kind == "agent_message":
             said = texts(item.get("content"))

@@ -9,6 +9,7 @@ from forestay.agents.editor import StoredSession
 from forestay.agents.transcripts.databases import object_in, opened, tables_of
 from forestay.agents.transcripts.fields import Record, mapping, mappings, string
 from forestay.agents.transcripts.lines import Line
+from forestay.base.errors import ForestayError
 
 _CHAT = "composerData:"
 _ROLES = {"1": "user", "2": "assistant"}
@@ -20,6 +21,8 @@ def stored_sessions(path: Path) -> list[StoredSession]:
     with opened(path) as database:
         query = "SELECT key FROM cursorDiskKV WHERE key GLOB ? ORDER BY rowid"
         keys = [key for (key,) in database.execute(query, (f"{_CHAT}*",))]
+        if not keys and _has_keys(database, "bubbleId:"):
+            raise ForestayError("invalid", f"{path}: the layout of its chats is unknown.")
     return [partial(_read_chat, path, key.removeprefix(_CHAT)) for key in keys]
 
 
@@ -33,8 +36,17 @@ def _read_chat(path: Path, chat: str) -> Iterator[Line]:
         heads = mappings(about.get("fullConversationHeadersOnly"))
         stored = (_value(database, f"bubbleId:{chat}:{head.get('bubbleId')}") for head in heads)
         bubbles = filter(None, stored) if heads else mappings(about.get("conversation"))
+        number = 0
         for number, bubble in enumerate(bubbles, 1):
             yield Line(number, 0, [_record(bubble, about)])
+        if not number and (heads or _has_keys(database, f"bubbleId:{chat}:")):
+            # The chat has messages, but not where we look. A record with no content is unread.
+            yield Line(1, 0, [{"role": "user"}])
+
+
+def _has_keys(database: sqlite3.Connection, prefix: str) -> bool:
+    query = "SELECT 1 FROM cursorDiskKV WHERE key >= ? AND key < ? LIMIT 1"
+    return database.execute(query, (prefix, f"{prefix}\U0010ffff")).fetchone() is not None
 
 
 def _value(database: sqlite3.Connection, key: str) -> Record:
@@ -49,13 +61,15 @@ def _folder(about: Record) -> str:
 
 
 def _record(bubble: Record, about: Record) -> Record:
-    content: list[Record] = [{"type": "text", "text": bubble.get("text")}]
+    role = _ROLES.get(str(bubble.get("type")))
+    text = bubble.get("text") if role == "user" else bubble.get("text") or ""
+    content: list[Record] = [{"type": "text", "text": text}]
     if (tool := mapping(bubble.get("toolFormerData"))).get("name"):
         arguments = tool.get("rawArgs") or tool.get("params")
         outcome = {"output": tool.get("result"), "is_error": tool.get("status") == "error"}
         content.append({"type": "tool_use", "name": tool["name"], "input": arguments} | outcome)
     return {
-        "role": _ROLES.get(str(bubble.get("type"))),
+        "role": role,
         "message": {"content": content},
         "timestamp": bubble.get("createdAt") or about.get("createdAt"),
     }

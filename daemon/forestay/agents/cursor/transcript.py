@@ -48,6 +48,7 @@ class CursorReader(Reader):
             state.agent = self.path.stem if is_subagent else ""
         message = mapping(record.get("message"))
         content, self._time = blocks(message.get("content")), timestamp(record.get("timestamp"))
+        self._check_shape(content)
         if role == "user" and (typed := _typed("\n".join(texts(content)))):
             self._user(self._named(typed), [typed])
         elif role == "assistant":

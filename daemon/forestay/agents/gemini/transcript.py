@@ -70,6 +70,8 @@ class GeminiReader(Reader):
     def _message(self, message: Record) -> bool:
         kind, said = message.get("type"), texts(message.get("content"))
         time = timestamp(message.get("timestamp"))
+        if kind in ("user", "gemini"):
+            self._check_shape(message.get("content"), required=kind == "user")
         self.state.session = self.state.session or digest(message.get("id"))
         if said == [_ACKNOWLEDGEMENT] and (held := self._release()):
             self._emit("summary", held[0], _without_reasoning("\n".join(held[1])))

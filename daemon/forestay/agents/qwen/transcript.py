@@ -31,6 +31,7 @@ class QwenReader(Reader):
         state.folder = state.folder or string(record.get("cwd"))
         self._time = timestamp(record.get("timestamp"))
         parts = mappings(mapping(record.get("message")).get("parts"))
+        self._check_shape(parts)
         if kind == "system":
             self._system(name, parent, record)
         elif kind == "user":

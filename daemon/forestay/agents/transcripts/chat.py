@@ -84,6 +84,8 @@ class ChatReader(Reader):
         content = blocks(message.get("content"))
         if message.get("is_demo") or role in ("system", "developer", "exit"):
             return True
+        if role in ("user", "assistant"):
+            self._check_shape(content)
         if role in ("assistant", "function_call"):
             self._reply(name, message, content)
         elif role in ("tool", "function", "function_call_output"):

@@ -10,6 +10,7 @@ from forestay.agents.editor import Editor
 from forestay.agents.events import AgentSession, Event, Kind, Origin, digest
 from forestay.agents.tools import ToolCall, plain_text
 from forestay.agents.transcripts.fields import Record, string
+from forestay.agents.transcripts.strangers import hides_text
 
 _CALLS_REMEMBERED = 256
 _PROMPTS_REMEMBERED = 100
@@ -48,6 +49,8 @@ class Reader(ABC):
         self.path = Path()
         self.state = state
         self.events: list[Event] = []
+        self.unread = 0
+        """Messages of a known kind whose text has a shape that we do not know."""
         self._time: float | None = None
         self._calls: dict[str, ToolCall] = {}
         self._unanswered: set[str] = set()
@@ -90,6 +93,10 @@ class Reader(ABC):
         more |= {"forked_from": state.forked_from, "head": (state.branch, state.commit)}
         what = (kind, text, self._time, state.turn, call_id, call, failed)
         self.events.append(Event(session, "transcript", self._key(kind, name), *what, **more))
+
+    def _check_shape(self, content: object, *, required: bool = False) -> None:
+        """Count a message as unread if its text cannot be found."""
+        self.unread += hides_text(content) or (required and content is None)
 
     def _key(self, kind: Kind, name: str) -> str:
         return digest(self.editor.name, kind, name)

@@ -57,8 +57,7 @@ class Transcript:
         self.bytes_read = position.offset
         self.unknown = 0
         """Records of a kind that we do not know."""
-        self.unread = 0
-        """Those of them that seem to hold conversation."""
+        self._unknown_conversation = 0
         self.damaged = 0
         """Lines that could not be read whole. `problems` describes the first few."""
         self.problems: list[str] = []
@@ -68,6 +67,11 @@ class Transcript:
     def client(self) -> str:
         """The format, or nothing while no record has shown it."""
         return self._reader.editor.name if self._reader else ""
+
+    @property
+    def unread(self) -> int:
+        """How many records seem to hold conversation in a shape that we do not know."""
+        return self._unknown_conversation + (self._reader.unread if self._reader else 0)
 
     def folder(self, known: list[str]) -> str:
         """Return where the agent was started, if the records say. `known` lists the checkouts."""
@@ -126,7 +130,7 @@ class Transcript:
         for value in line.values:
             if not (isinstance(value, dict) and self._read_record(value)):
                 self.unknown += 1
-                self.unread += record_holds_conversation(value)
+                self._unknown_conversation += record_holds_conversation(value)
         self.bytes_read = line.end
 
     def _read_record(self, record: Record) -> bool:

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from forestay.agents.events import digest
 from forestay.agents.tools import plain_text
 from forestay.agents.transcripts.event_log import EventLogReader
-from forestay.agents.transcripts.fields import Record, mapping, mappings, string, timestamp
+from forestay.agents.transcripts.fields import Record, mapping, mappings, string, texts, timestamp
 from forestay.agents.transcripts.lines import parse_line
 from forestay.agents.vscode.tools import call_id
 
@@ -33,7 +33,7 @@ class VSCodeReader(EventLogReader):
     def read(self, record: Record) -> bool:
         if (saved := _saved_session(record)) is not None:
             self._saved = saved
-            return all("message" in each for each in mappings(saved["requests"]))
+            return True
         if self._saved is None:
             return super().read(record)
         return _apply(self._saved, record)
@@ -67,7 +67,9 @@ class VSCodeReader(EventLogReader):
 
     def _request(self, request: Record) -> None:
         self._time = timestamp(request.get("timestamp"))
-        self._user_message("", {"content": mapping(request.get("message")).get("text")})
+        message = request.get("message")
+        self._check_shape(message, required=True)
+        self._user_message("", {"content": "\n".join(texts(message))})
         about = mapping(mapping(request.get("result")).get("metadata"))
         rounds, results = mappings(about.get("toolCallRounds")), about.get("toolCallResults")
         for each in rounds:
