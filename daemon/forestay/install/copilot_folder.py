@@ -12,11 +12,13 @@ from forestay.install.files.edits import SIGNATURE, Target
 _EVENTS = [*(event for event in USUAL_EVENTS if event != "PostCompact"), "PostToolUseFailure"]
 
 
+def hooks_file(folder: Path) -> Path:
+    return folder / "hooks" / f"{SERVER}.json"
+
+
 def shared_files(folder: Path, daemon: Daemon, client: str) -> list[Target]:
     """Each editor runs every file of hooks, so one file serves both. A payload shows its sender."""
     handler = {"type": "command", "command": hook_command(client, daemon.home), "timeout": 5}
     content = {"version": 1, "description": SIGNATURE, "hooks": {e: [handler] for e in _EVENTS}}
-    hooks = own_file(
-        folder / "hooks" / f"{SERVER}.json", "hooks", json.dumps(content, indent=2) + "\n"
-    )
+    hooks = own_file(hooks_file(folder), "hooks", json.dumps(content, indent=2) + "\n")
     return [replace(target, shared=True) for target in (hooks, skill(folder))]

@@ -68,6 +68,7 @@ VSCODE = ".config/Code/User/settings.json"
         ("gemini", ".gemini/mcp-server-enablement.json", {"forestay": {"enabled": False}}),
         ("opencode", "shop/opencode.json", {"tools": {"forestay_*": False}}),
         ("copilot", ".copilot/settings.json", {"disableAllHooks": True}),
+        ("copilot", ".copilot/hooks/forestay.json", {"disableAllHooks": True}),
         ("copilot", ".copilot/settings.json", {"disabledMcpServers": ["forestay"]}),
         ("qwen", ".qwen/settings.json", {"disableAllHooks": True}),
         ("qwen", ".qwen/settings.json", {"mcp": {"excluded": ["fore*"]}}),

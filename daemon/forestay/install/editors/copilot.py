@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forestay.agents.copilot import Copilot
-from forestay.install.copilot_folder import shared_files
+from forestay.install.copilot_folder import hooks_file, shared_files
 from forestay.install.editors.setup import SERVER, Daemon, EditorSetup, server
 from forestay.install.files.edits import Target
 from forestay.install.links import Link, with_line
@@ -42,6 +42,7 @@ class Setup(EditorSetup):
         for path in (*own, *project.glob(".github/copilot/settings*.json")):
             yield Switch(path, ("disableAllHooks",), is_true, HOOKS_OFF)
             yield Switch(path, ("disabledMcpServers",), lists(SERVER), TOOLS_OFF)
+        yield Switch(hooks_file(self.folder), ("disableAllHooks",), is_true, HOOKS_OFF)
 
     def transcripts(self) -> list[Path]:
         sessions = self.folder / "session-state"
