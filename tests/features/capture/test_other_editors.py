@@ -285,6 +285,27 @@ async def test_qwens_empty_prompts_do_not_take_the_brief(app, editor, repo):
     assert RULE in await qwen.prompt("Tidy up")
 
 
+@pytest.mark.parametrize(
+    ("client", "program"), [("cursor", "cursor-agent"), ("copilot", "copilot"), ("qwen", "qwen")]
+)
+async def test_a_session_resumed_there_has_the_old_request_after_a_compaction(
+    app, editor, repo, tmp_path, client, program
+):
+    await editor("claude", repo).prompt(samples.ASK)
+    (tmp_path / program).write_text('#!/bin/sh\nfor word; do :; done\nprintf %s "$word"\n')
+    (tmp_path / program).chmod(0o755)
+    started = await app.cli("resume", "--in", client, cwd=repo, env={"PATH": str(tmp_path)})
+    agent = editor(client, repo)
+
+    await agent.start()
+    await agent.prompt(started.stdout)
+    await agent.event("PreCompact", trigger="auto")
+    told = await (agent.start("compact") if client == "qwen" else agent.ran("ls"))
+
+    assert samples.ASK not in started.stdout
+    assert f"Request in hand\n- {samples.ASK}" in told
+
+
 PLAN, QUESTION = "Round each line", {"questions": [{"question": "Which?"}]}
 REFUSED = "The user rejected this tool call. User feedback: Use make"
 CHOSEN = json.dumps({"answers": {"Store": {"selected": ["SQLite"], "skipped": False}}})
