@@ -5,7 +5,7 @@ import os
 import re
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from forestay.base.errors import ForestayError
 from forestay.base.token import ensure_token
@@ -49,7 +49,25 @@ class Authentication:
             return await error_response(error)(scope, receive, send)
         except ClientDisconnect:
             return None
+        send = self._while_admitted(request, headers, send)
         return await self._app(scope, replay_body(body, receive), send)
+
+    def _while_admitted(self, request: Request, headers: _Headers, send: Send) -> Send:
+        """Return a `send` that ends a stream once its cookie or token is no longer good.
+
+        The route is then told that its client has gone, as after any complete response.
+        """
+        ended = False
+
+        async def checked(message: Message) -> None:
+            nonlocal ended
+            if ended:
+                return
+            if message.get("more_body") and not await self._may_enter(request, headers):
+                ended, message = True, {"type": "http.response.body"}
+            await send(message)
+
+        return checked
 
     async def _may_enter(self, request: Request, headers: _Headers) -> bool:
         path = request.scope["path"]

@@ -1,6 +1,11 @@
+import asyncio
+
+import pytest
+
 from forestay.base.token import rotate_token
 from forestay.server.dashboard.sign_in import CODE_SECONDS, COOKIE_SECONDS
-from tests.features.plan.samples import make_plan
+from tests.features.plan.samples import decide, make_plan
+from tests.harness.waiting import DEADLINE
 from tests.server.dashboard.browser import sign_in_link
 
 
@@ -78,3 +83,19 @@ async def test_signing_out_revokes_every_copy_of_that_cookie_and_no_other(app, h
         await app.restart()
         assert (await copied.get("/")).status_code == 401
         assert (await other.get("/")).status_code == 200
+
+
+@pytest.mark.parametrize("ending", ["sign-out", "expiry", "new token", "new token, as bearer"])
+async def test_an_open_stream_tells_nothing_once_its_access_has_ended(app, http, repo, ending):
+    headers = {"authorization": f"Bearer {app.token}"} if "bearer" in ending else {}
+    async with http.stream("GET", "/events", headers=headers) as stream, asyncio.timeout(DEADLINE):
+        lines = (line async for line in stream.aiter_lines() if line)
+        assert await anext(lines) == ": listening"
+        if ending == "sign-out":
+            await http.post("/logout", headers={"origin": app.url})
+        elif ending == "expiry":
+            app.clock.advance(COOKIE_SECONDS)
+        else:
+            rotate_token(app.home)
+        await decide(app, repo, "Units?", "Metres")
+        assert await anext(lines, "ended") == "ended"

@@ -29,6 +29,7 @@ _PAGES: dict[str, tuple[str, Gather]] = {
     "/projects/{checkout}/messages/{message:path}": ("message.html", context.gather_message),
     "/projects/{checkout}/audit": ("audit.html", audit.gather),
 }
+_PING_SECONDS = 1
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -88,7 +89,8 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         return response
 
     async def follow_files(_: Request) -> Response:
-        return EventSourceResponse(file_events.stream(runtime))
+        # A stream ends at its first message after a sign-out, and that tells an idle page.
+        return EventSourceResponse(file_events.stream(runtime), ping=_PING_SECONDS)
 
     async def lost(_: Request) -> Response:
         return _problem("There is no page at this address.", 404)
