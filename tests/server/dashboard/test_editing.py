@@ -20,19 +20,23 @@ async def test_a_project_is_added_and_planned_with_no_agent(app, page, repo):
     await expect(page.locator("#toast")).to_contain_text("nowhere does not exist")
     await form.get_by_label("Folder").fill(str(repo))
     await save(form)
+    await expect(page.locator("[aria-busy]")).to_have_count(0)
+    assert page.url == f"{app.url}/"
     await page.get_by_role("link", name=repo.name).click()
 
     await save(await fill_in(page, "Make a plan", Vision="Tide tables", Success="Offline\nFast"))
     await save(await fill_in(page, "Edit the vision", Name="Tides"))
     await save(await fill_in(page, "Add a phase", Name="Engine"))
     await save(await fill_in(page, "Add a milestone", Description="Parse", Done_when="Tested"))
+    await save(await fill_in(page, "Add a milestone", Description="Print"))
+    await expect(page.locator("#amendments .prose").first).to_have_text("Added milestone: Print")
     form = await fill_in(page, "Add a milestone", Description="Predict")
     await form.get_by_role("checkbox", name="Parse").press("Space")
     await save(form)
     await save(await fill_in(page, "Edit phase", Objective="Heights"))
 
     plan = await plan_in(app, repo)
-    parse, predict = plan.milestones
+    parse, _, predict = plan.milestones
     assert (plan.name, plan.success_criteria) == ("Tides", ["Offline", "Fast"])
     assert (plan.phases[0].objective, parse.acceptance_criteria) == ("Heights", ["Tested"])
     assert predict.depends_on == [parse.id]
@@ -46,7 +50,7 @@ async def test_a_project_is_added_and_planned_with_no_agent(app, page, repo):
     form = await fill_in(first, "Edit", Blockers="No data\nNo time")
     await form.get_by_role("checkbox", name="Predict").check()
     await button(form, "Save milestone").click()
-    await expect(page.locator("#toast")).to_contain_text("cycle")
+    await expect(page.locator("#toast")).to_contain_text("“Depends on” would make a cycle")
     await form.get_by_role("checkbox", name="Predict").uncheck()
     await save(form)
     await button(first, "Clear").first.click()
@@ -146,9 +150,14 @@ async def test_a_restore_from_a_worktree_says_where_it_goes(app, page, repo):
     await expect(dialog).to_contain_text("worktree feature alone. The project's plan stays")
     await button(dialog, "Restore for this worktree").click()
     await expect(page.get_by_role("heading", level=1)).to_contain_text("own plan")
+    await expect(page.locator("#archives")).to_contain_text("for the project while feature uses")
+    await expect(button(page, "Restore for the project")).to_have_count(0)
 
     git(repo, "worktree", "remove", "--force", worktree)
     await page.reload()
+    await button(page, "Restore").click()
+    await expect(dialog).to_contain_text("in the removed worktree feature is archived too")
+    await page.keyboard.press("Escape")
     await button(page, "Clear this worktree").click()
     await button(dialog, "Clear this worktree").click()
     await expect(page.get_by_role("heading", level=1)).to_have_text("Knots")

@@ -85,6 +85,9 @@ async def test_typed_text_outlasts_paging_a_new_token_and_its_record(app, browse
     rotate_token(app.home)
     await button(form, "Save rule").click()
     await expect(page.locator("#toast")).to_contain_text("signed out")
+    # The notice at the top is long, and must not break the name beside it at phone width.
+    await page.set_viewport_size({"width": 360, "height": 740})
+    assert (await page.locator(".brand").bounding_box())["height"] == 44
     await (await browser.new_page()).goto(await sign_in_link(app))
     await expect(page.locator("#connection")).to_have_text("Live")
     await expect(form.get_by_label("Rationale")).to_have_value("Half a thought")
@@ -140,3 +143,100 @@ async def test_a_double_click_is_one_action_however_fast_the_page_is(app, page, 
     await button(page.locator(f"#{b}"), "Done").click()
     await expect(page.locator("#vision .figure")).to_have_text("25%")
     assert (await plan_in(app, repo)).milestones[0].blockers == ["No time"]
+
+
+async def test_what_is_typed_during_a_slow_save_is_kept(app, page, repo):
+    rule = await add_rule(app, repo, "Be brief")
+    await open_live(page, f"{app.url}/projects/1")
+    form = await fill_in(page.locator(f"#{rule}"), "Edit", Paths="first")
+
+    async def type_on(route):
+        await form.get_by_label("Paths").fill("first\nsecond")
+        await route.continue_()
+
+    await page.route("**/api/amend_plan", type_on, times=1)
+    await button(form, "Save rule").click()
+    await expect(page.locator("#toast")).to_contain_text("not saved yet")
+    assert (await rules_in(app, repo))[0]["forbids"]["paths"] == ["first"]
+    await expect(form).not_to_have_attribute("aria-busy", "true")
+    await save(form)
+    assert (await rules_in(app, repo))[0]["forbids"]["paths"] == ["first", "second"]
+
+
+async def test_a_question_is_asked_again_if_more_is_at_stake_by_the_answer(app, page, repo):
+    first, *_ = await make_plan(app, repo)
+    await app.call("amend_plan", repo, id=first, blockers=["No data"], reason="Stuck")
+    await open_live(page, f"{app.url}/projects/1")
+    dialog = page.get_by_role("dialog")
+    await button(page.locator(f"#{first}"), "Done").click()
+    await expect(dialog).to_contain_text("No data")
+    await app.call("update_progress", repo, milestoneId=first, status="in_progress", agent="ana")
+    await button(dialog, "Done").click()
+    await expect(dialog).to_contain_text("The claim of ana")
+    assert (await plan_in(app, repo)).milestones[0].claim
+    await button(dialog, "Done").click()
+    await expect(page.locator("#vision .figure")).to_have_text("25%")
+
+
+async def test_a_first_plan_does_not_replace_one_that_the_page_missed(app, browser, page, repo):
+    await app.call("register_project", folder=str(repo))
+    await browser.route("**/events**", lambda _: None)
+    await open_live(page, f"{app.url}/projects/1")
+    form = await fill_in(page, "Make a plan", Vision="Mine")
+    await make_plan(app, repo)
+    await button(form, "Save plan").click()
+    await expect(page.locator("#toast")).to_contain_text("nothing was saved")
+    await expect(page.locator("#add-plan").get_by_label("Vision")).to_have_value("Mine")
+    assert (await plan_in(app, repo)).name == "Tides"
+
+
+async def test_a_ticked_milestone_that_is_retired_elsewhere_can_be_unticked(app, page, repo):
+    first, second, *_ = await make_plan(app, repo)
+    await open_live(page, f"{app.url}/projects/1")
+    form = await fill_in(page.locator(f"#{second}"), "Edit", Description="Predict currents")
+    await form.get_by_role("checkbox", name="Parse").check()
+    await retire(app, repo, first)
+    await expect(page.locator(f"#{first}")).to_have_count(0)
+    await form.get_by_role("checkbox", name="removed elsewhere").click()
+    await save(form)
+    assert (await plan_in(app, repo)).milestones[0].description == "Predict currents"
+
+
+async def test_text_is_offered_as_new_only_while_a_form_can_take_it(app, page, repo):
+    await make_plan(app, repo)
+    await open_live(page, f"{app.url}/projects/1")
+    await fill_in(page, "Edit phase", Objective="Half a thought")
+    await app.call("reset_session", repo)
+    unsaved = page.locator("#unsaved")
+    await expect(unsaved.get_by_role("textbox")).to_have_value("Objective: Half a thought")
+    await expect(button(unsaved, "Add it as new")).to_be_hidden()
+    await save(await fill_in(page, "Make a plan", Vision="Another"))
+    await button(unsaved, "Add it as new").click()
+    await expect(page.locator("#add-phase").get_by_label("Objective")).to_have_value(
+        "Half a thought"
+    )
+
+
+async def test_a_refusal_points_at_its_field_in_the_words_of_the_form(app, page, repo):
+    await app.call("register_project", folder=str(repo))
+    await open_live(page, f"{app.url}/projects/1")
+    for typed, label, said in [
+        ({"Paths": "web/**", "Packages": "react@18"}, "Packages", "'react@18' names a version"),
+        ({"Terms": "a", "Paths": "a\\b"}, "Paths", "'a\\\\b' has backslashes"),
+        ({"Hold_back": "^git commit", "Until": "(make"}, "Until this has passed", "'(make' is not"),
+        ({"Hold_back": "^git commit"}, "Until this has passed", "it needs both “Hold back” and"),
+    ]:
+        form = await fill_in(page, "Add a rule", Description="Take care", **typed)
+        await button(form, "Save rule").click()
+        field = form.locator(":invalid:focus")
+        await expect(field).to_have_attribute("data-label", label)
+        refusal = await field.evaluate("(field) => field.validationMessage")
+        assert refusal.startswith(f"{label}: {said}")
+        await button(form, "Cancel").click()
+
+    # The mistake can be mended in another field than the one that was pointed at.
+    form = await fill_in(page, "Add a rule", Description="Take care", Hold_back="^git commit")
+    await button(form, "Save rule").click()
+    await expect(form.get_by_label("Until")).to_be_focused()
+    await form.get_by_label("Hold back").fill("")
+    await save(form)

@@ -34,10 +34,19 @@ LOWEST_CONTRAST = """() => {
     .map((element) => light(getComputedStyle(element).color) / light(behind(element)));
   return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
 }"""
-SMALL_BUTTONS = """() => [...document.querySelectorAll("button, summary, select")]
+SMALL_BUTTONS = """() => [...document.querySelectorAll("button, summary, select, nav a, .brand")]
   .filter((element) => element.checkVisibility())
   .filter((element) => Math.min(element.offsetWidth, element.offsetHeight) < 44)
   .map((element) => element.textContent)"""
+# A control leaves `unreached` when it gets the focus and shows that it has.
+WATCH_CONTROLS = """() => {
+  const controls = document.querySelectorAll("a, button, summary, input, select, textarea");
+  window.unreached = new Set([...controls].filter((control) => control.checkVisibility()));
+  addEventListener("focusin", ({ target }) => {
+    if (getComputedStyle(target).outlineStyle !== "none") unreached.delete(target);
+  });
+  return unreached.size;
+}"""
 
 
 async def test_signing_in_and_out(app, browser, repo):
@@ -52,6 +61,24 @@ async def test_signing_in_and_out(app, browser, repo):
 
     await button(page, "Sign out").click()
     await expect(page.get_by_role("heading")).to_have_text("Sign in")
+
+
+async def test_signing_out_ends_a_copy_of_the_cookie_and_its_open_page(app, browser, page, repo):
+    await make_plan(app, repo)
+    async with await browser.browser.new_context() as elsewhere:
+        await elsewhere.add_init_script("window.setInterval = () => {}")
+        await elsewhere.add_cookies(await browser.cookies())
+        copy = await elsewhere.new_page()
+        await open_live(copy, f"{app.url}/projects/1")
+        # The first change may ride on a refresh from the page's start. The second cannot.
+        for answer in ("Metres", "Fathoms"):
+            await decide(app, repo, "Units?", answer)
+            await expect(copy.locator("#decisions")).to_contain_text(answer)
+
+        await button(page, "Sign out").click()
+        await expect(copy).to_have_title("Sign in · Forestay")
+        assert await elsewhere.cookies() and not await browser.cookies()
+        assert (await copy.goto(app.url)).status == 401
 
 
 async def test_a_link_signs_in_even_when_it_is_clicked_on_another_site(app, browser):
@@ -99,6 +126,20 @@ async def test_the_keyboard_keeps_its_place_when_buttons_and_rows_go(app, page, 
     await expect(row).to_have_count(0)
     await page.keyboard.press("Tab")
     await expect(page.locator(".message:focus-within")).to_contain_text("second")
+
+
+async def test_the_tab_key_reaches_every_control_of_the_open_forms(app, page, repo):
+    await make_plan(app, repo, KNOTS)
+    await add_rule(app, repo, "Be brief")
+    await decide(app, repo, "Units?", "Metres")
+    await open_live(page, f"{app.url}/projects/1")
+    await page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
+    await expect(page.get_by_role("checkbox")).to_have_count(1)
+    count = await page.evaluate(WATCH_CONTROLS)
+    assert count > 100
+    for _ in range(count):
+        await page.keyboard.press("Tab")
+    assert await page.evaluate("[...unreached].map((control) => control.outerHTML)") == []
 
 
 async def test_updates_and_a_restart_keep_scroll_focus_and_half_typed_text(app, page, repo):
@@ -175,6 +216,7 @@ async def test_editing_the_plan(app, page, repo):
 
     dialog = page.get_by_role("dialog")
     await button(row, "Retire").click()
+    await expect(dialog).to_be_visible()
     await page.keyboard.press("Escape")
     await button(row, "Retire").click()
     assert (await app.call("read_rules", repo))["rules"] == [saved]

@@ -213,7 +213,8 @@ def _amend_outline(
         before = _outline_values(plan, part)
         _amend_milestone(plan, part, args, values)
         title = part.description
-    remark = _remark(plan, dependencies.drop_missing(plan), values)
+    told = {name: value for name, value in values.items() if value or args.action != "add"}
+    remark = _remark(plan, dependencies.drop_missing(plan), told)
     dependencies.check(plan)
     plan.updated_at = scope.now
     focus.settle(plan, scope.now)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from forestay.base.text import one_line, plural, shorten
 from forestay.core.scope import Scope
 from forestay.features.plan import lifecycle
-from forestay.features.plan.model import Milestone, MilestoneStatus, Snapshot
+from forestay.features.plan.model import Milestone, MilestoneStatus, Plan, Snapshot
 from forestay.features.plan.store import plans
 from forestay.features.projects import store as projects
 
@@ -19,6 +19,8 @@ class Restoring(NamedTuple):
     label: str
     folder: str
     consequence: str
+    possible: bool = True
+    """If it is not, `consequence` says why."""
 
 
 def status_change(milestone: Milestone, status: MilestoneStatus, awaited: list[Milestone]) -> str:
@@ -77,10 +79,24 @@ def restoring(scope: Scope, contents: Snapshot) -> list[Restoring]:
     places = {"Restore": project}
     if lifecycle.would_be_own(scope) and scope.checkout.root.is_dir():
         places = {"Restore for the project": project, "Restore for this worktree": scope}
-    return [
-        Restoring(label, str(place.checkout.root), replacing(place) + rest)
-        for label, place in places.items()
-    ]
+    return [_restoring_in(place, label, contents.plan, rest) for label, place in places.items()]
+
+
+def _restoring_in(scope: Scope, label: str, plan: Plan, rest: str) -> Restoring:
+    """Say what a restore in this checkout does, given that a plan is in use in one place only."""
+    folder, own = str(scope.checkout.root), lifecycle.would_be_own(scope)
+    holder = lifecycle.holder_elsewhere(scope, plan.model_copy(update={"own": own}))
+    if holder and not holder.is_removed_worktree:
+        place = "this worktree" if own else "the project"
+        why = (
+            f"It cannot be restored for {place} while {holder.root.name} uses this plan. "
+            "Start a new plan there first."
+        )
+        return Restoring(label, folder, why, possible=False)
+    said = replacing(scope)
+    if holder:
+        said += f" Its version in the removed worktree {holder.root.name} is archived too."
+    return Restoring(label, folder, said + rest)
 
 
 def _quoted(texts: list[str]) -> str:

@@ -1,8 +1,8 @@
 // Sends each form that has a `data-operation` to /api/, as an agent's tool call would be sent.
 // templates/forms.html lists the attributes that a form can have.
 
-import { discard, reconcile } from "./drafts.js";
-import { argumentsOf, differences, fieldsOf, isChanged, labelOf, showAtField, valuesOf } from "./fields.js";
+import { discard, draftOf, reconcile } from "./drafts.js";
+import { argumentsOf, differences, fieldsOf, inWordsOf, isChanged, labelOf, showAtField, valuesOf } from "./fields.js";
 import { refresh, render } from "./live.js";
 import { toast } from "./toast.js";
 import { clearTrial, showTrial } from "./trial.js";
@@ -11,12 +11,15 @@ const SLOW_MS = 3_000;
 const SIGNED_OUT = "You are signed out, so nothing was saved. Run `forestay open`, then try again.";
 
 const byId = (id) => document.getElementById(id);
+const isIdle = (button) => button?.matches("[aria-pressed=true], [aria-disabled=true]");
+const settingsOf = (form, button) => ({ ...form.dataset, ...button?.dataset });
+const stakesIn = ({ subject, consequence }) => `${subject}\n${consequence}`;
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
   if (!form.dataset.operation) return;
   event.preventDefault();
-  if (form.ariaBusy || submitter?.matches("[aria-pressed=true], [aria-disabled=true]")) return;
+  if (form.ariaBusy || isIdle(submitter)) return;
   form.ariaBusy = "true";
   try {
     await (submitter?.matches("[data-tries]") ? tryOut(form) : submit(form, submitter));
@@ -36,7 +39,8 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && event.target.closest("button")) event.preventDefault();
 });
 
-document.addEventListener("input", (event) => event.target.setCustomValidity(""));
+// A refusal may be mended in another field than the one that it was shown at.
+document.addEventListener("input", ({ target }) => clearRefusals(target.form));
 
 document.addEventListener("reset", (event) => {
   if (!event.target.matches(".fields")) return;
@@ -46,15 +50,10 @@ document.addEventListener("reset", (event) => {
 
 byId("confirm-no").addEventListener("click", () => byId("confirm").close());
 
-async function submit(form, submitter, notices = [], triesLeft = 3) {
+async function submit(form, submitter, { notices = [], triesLeft = 3, again = false } = {}) {
   const edits = "edits" in form.dataset;
   const fresh = edits || "fresh" in form.dataset;
-  if (fresh) {
-    const state = await waitFor(render());
-    if (state === "signed-out") return fail(SIGNED_OUT, "outage");
-    if (state !== "live") return fail("The daemon did not answer, so nothing was saved.", "outage");
-    if (!form.isConnected) return fail("That was changed or removed elsewhere, so nothing was saved.");
-  }
+  if (fresh && !(await updated(form, submitter))) return;
   if (edits) {
     const { merged, clashing } = reconcile(form);
     if (clashing.length) {
@@ -65,26 +64,43 @@ async function submit(form, submitter, notices = [], triesLeft = 3) {
   }
 
   // Read now: a live update may change the form while the question is being asked.
-  const settings = { ...form.dataset, ...submitter?.dataset };
+  const settings = settingsOf(form, submitter);
   const values = argumentsOf(form, submitter);
+  const sent = draftOf(form);
   if (fresh && settings.operation === "amend_plan") values.unchangedSince = byId("records").dataset.revision;
   toast("");
-  if (settings.question && !(await confirmed(settings, submitter.textContent, values))) return;
+  if (settings.question) {
+    if (!(await confirmed(settings, submitter.textContent, values, again))) return;
+    // Agents went on working while the question was open, so the answer may be to an old one.
+    if (fresh && !(await updated(form, submitter))) return;
+    if (stakesIn(settingsOf(form, submitter)) !== stakesIn(settings)) return submit(form, submitter, { notices, again: true });
+  }
   const result = await waitFor(run(settings.operation, values));
   // Another editor got in between the update above and this save.
-  if (result.code === "changed" && triesLeft) return submit(form, submitter, notices, triesLeft - 1);
+  if (result.code === "changed" && triesLeft) return submit(form, submitter, { notices, triesLeft: triesLeft - 1, again: true });
   if (result.error) return refused(form, result);
 
   notices.push(...noticesIn(result, form));
-  if (form.matches(".fields")) close(form);
+  if (draftOf(form) && draftOf(form) !== sent) notices.push("What you typed since then is not saved yet.");
+  else if (form.matches(".fields")) close(form);
   if (settings.then && !notices.length) return location.assign(settings.then);
   const announce = () => toast([settings.done || result.message, ...new Set(notices)].join(" "), notices.length ? "notice" : "");
   announce();
-  if ((await render()) !== "live" || !settings.shows) return;
+  if ((await render()) !== "live" || !result[settings.shows]) return;
   await reveal(result[settings.shows]);
   const altered = differences(values, byId(`form-edit-${result[settings.shows]}`));
   notices.push(...altered);
   if (altered.length) announce();
+}
+
+// Brings the page up to date. If the form can no longer be sent, says why and returns false.
+async function updated(form, submitter) {
+  const state = await waitFor(render());
+  if (state === "signed-out") fail(SIGNED_OUT, "outage");
+  else if (state !== "live") fail("The daemon did not answer, so nothing was saved.", "outage");
+  else if (!form.isConnected || isIdle(submitter)) fail("That was changed or removed elsewhere, so nothing was saved.");
+  else return true;
+  return false;
 }
 
 async function tryOut(form) {
@@ -96,7 +112,7 @@ async function tryOut(form) {
 
 function refused(form, { error, tone }) {
   if (showAtField(form, error)) toast("");
-  else fail(error, tone);
+  else fail(inWordsOf(form, error), tone);
 }
 
 function fail(text, tone = "") {
@@ -104,8 +120,12 @@ function fail(text, tone = "") {
   if (tone) refresh();
 }
 
-function close(form) {
+function clearRefusals(form) {
   for (const field of fieldsOf(form)) field.setCustomValidity("");
+}
+
+function close(form) {
+  clearRefusals(form);
   discard(form.getAttribute("id"));
   clearTrial(form);
   const editor = form.closest("details");
@@ -123,12 +143,12 @@ async function waitFor(work) {
   }
 }
 
-async function confirmed({ question, subject, consequence }, verb, values) {
+async function confirmed({ question, subject, consequence }, verb, values, again) {
   const dialog = byId("confirm");
   const reason = dialog.querySelector("input");
   byId("confirm-title").textContent = question;
   byId("confirm-subject").textContent = subject;
-  byId("confirm-text").textContent = consequence;
+  byId("confirm-text").textContent = again ? `This has changed meanwhile. ${consequence}` : consequence;
   byId("confirm-yes").textContent = verb;
   byId("confirm-reason").hidden = !("reason" in values);
   reason.value = "";

@@ -13,6 +13,8 @@ const seen = new WeakSet();
 const idOf = (form) => form.getAttribute("id");
 
 export const hasDrafts = () => drafts.size > 0;
+// As text, to compare with an earlier one. It is undefined if nothing is typed.
+export const draftOf = (form) => JSON.stringify(drafts.get(idOf(form)));
 
 export function discard(id) {
   drafts.delete(id);
@@ -91,6 +93,9 @@ function showOrphans() {
     if (!orphans.delete(card.dataset.draft)) card.remove();
   }
   for (const [id, draft] of orphans) place.append(orphanCard(id, draft));
+  for (const card of place.children) {
+    card.querySelector(".reuse").hidden = !document.getElementById(drafts.get(card.dataset.draft).instead);
+  }
 }
 
 function orphanCard(id, draft) {
@@ -102,9 +107,7 @@ function orphanCard(id, draft) {
     .join("\n");
   card.querySelector("a").search = new URLSearchParams({ show: draft.record ?? "" });
   card.querySelector(".discard").onclick = () => discard(id);
-  const reuse = card.querySelector(".reuse");
-  reuse.hidden = !draft.instead;
-  reuse.onclick = () => moveTo(document.getElementById(draft.instead), id);
+  card.querySelector(".reuse").onclick = () => moveTo(document.getElementById(draft.instead), id);
   return card;
 }
 

@@ -59,11 +59,28 @@ function valueOf(field) {
 // An operation names a bad argument as an agent knows it. A person needs to see the field.
 export function showAtField(form, error) {
   const [, name, problem] = error.match(/`([\w.]+)[^`]*` (.+?)(?:; `|\. Correct them)/s) ?? [];
-  const field = fieldsOf(form).find((field) => field.name === name && !field.hidden);
+  const field = fieldAtFault(fieldsOf(form).filter((field) => !field.hidden), name, problem);
   if (!field) return false;
-  field.setCustomValidity(`${labelOf(field)}: ${problem}.`);
+  field.setCustomValidity(`${labelOf(field)}: ${inWordsOf(form, problem)}.`);
   field.reportValidity();
   return true;
+}
+
+// Where several fields make up the argument, the problem opens with the bad entry or a part is missing.
+function fieldAtFault(fields, name, problem) {
+  const bare = (text) => text.replace(/['"\\]/g, "");
+  const parts = fields.filter((field) => field.name.startsWith(`${name}.`));
+  return fields.find((field) => field.name === name)
+    ?? parts.find((field) => lines(field.value).some((line) => bare(problem).startsWith(`${bare(line)} `)))
+    ?? parts.find((field) => "optional" in field.dataset && !field.value.trim());
+}
+
+// Puts the form's labels in place of the names of arguments.
+export function inWordsOf(form, text) {
+  return text.replace(/`(\w+)`/g, (quoted, name) => {
+    const field = fieldsOf(form).find((field) => field.name.split(".").at(-1) === name);
+    return field ? `“${labelOf(field)}”` : quoted;
+  });
 }
 
 // Draws the tick boxes of each open list that is chosen from a <datalist>. Drawing them all on
@@ -73,6 +90,9 @@ export function drawChoices() {
     const field = box.previousElementSibling;
     const options = [...document.getElementById(box.dataset.from).options]
       .filter((option) => option.value !== box.dataset.except);
+    // A tick with no box could not be taken back, and the form could never be saved.
+    const gone = lines(field.value).filter((line) => !options.some((option) => option.value === line));
+    options.push(...gone.map((value) => ({ value, label: "One that was removed elsewhere" })));
     const drawn = JSON.stringify(options.map((option) => [option.value, option.label]));
     if (box.drawn !== drawn) box.replaceChildren(...options.map((option) => tickBox(field, option)));
     box.drawn = drawn;
