@@ -28,6 +28,18 @@ async def test_an_agent_is_pointed_at_a_ready_milestone_even_in_a_later_phase(ap
     assert (await set_status(app, repo, springs, "completed"))["nextMilestone"]["id"] == predict
 
 
+async def test_a_ready_milestone_comes_before_a_blocked_one(app, repo):
+    parse, predict, table, springs = await make_plan(app, repo)
+    await app.call("amend_plan", repo, id=parse, blockers=["No data"], reason="Stuck")
+    told = await app.call("get_current_focus", repo)
+    assert told["priorityTasks"] == ["Predict water heights", "Parse harmonic constants"]
+    brief = (await app.cli("brief", "--project", str(repo))).stdout
+    assert brief.index(f"Next ({predict})") < brief.index(f"({parse})")
+
+    for done, following in [(springs, predict), (predict, table), (table, parse)]:
+        assert (await set_status(app, repo, done, "completed"))["nextMilestone"]["id"] == following
+
+
 async def test_starting_a_milestone_that_waits_says_so(app, repo):
     parse, predict, *_ = await make_plan(app, repo)
     await depend(app, repo, predict, parse)

@@ -15,7 +15,7 @@ class Focus(CamelResult):
     active_milestones: list[Milestone]
     """Those in progress in any phase, then the pending ones that the current phase needs.
 
-    Those that wait for another come last.
+    Pending ones with a blocker follow the ready ones, and those that wait come last.
     """
     priority_tasks: list[str]
     blockers: list[str]
@@ -46,12 +46,12 @@ def current_milestone(plan: Plan, session: str | None = None) -> Milestone | Non
 
 
 def next_milestone(plan: Plan, after: Milestone) -> Milestone | None:
-    """Return the first milestone that is ready to start, or else another that is under way."""
+    """Return the first milestone that is ready to start, else a blocked one or one under way."""
     waiting = dependencies.waits(plan)
     pending = [m for m in _active(plan) + plan.milestones if m.status == "pending"]
-    ready = [m for m in pending if m.id not in waiting]
+    free = sorted((m for m in pending if m.id not in waiting), key=_is_held_up)
     under_way = [m for m in plan.milestones if m.status == "in_progress" and m.id != after.id]
-    return next(iter(ready + under_way), None)
+    return next(iter(free + under_way), None)
 
 
 def progress(plan: Plan | None) -> Progress:
@@ -127,7 +127,12 @@ def _active(plan: Plan) -> list[Milestone]:
     # What these wait for may lie in a later phase, and is then the work to do first.
     needed = dependencies.prerequisites(active, waiting) - {m.id for m in active}
     active += [m for m in plan.milestones if m.id in needed]
-    return sorted(active, key=lambda milestone: milestone.id in waiting)
+    return sorted(active, key=lambda milestone: (milestone.id in waiting, _is_held_up(milestone)))
+
+
+def _is_held_up(milestone: Milestone) -> bool:
+    """Tell whether a blocker keeps the milestone from being started."""
+    return milestone.status == "pending" and bool(milestone.blockers)
 
 
 def _is_finished(plan: Plan, at: int) -> bool:
