@@ -22,6 +22,7 @@ _ENCODED = (
     rf"{_BASE64}{{32,}}+{_MORE_LINES}"
 )
 _ESCAPED = r"(?:\\x[0-9a-f]{2}[ -\[\]-~]{0,20}+){50,}+|(?<=\"Buffer\",\"data\":\[)[\d,]{200,}+"
+_CUES = {cue for secret in SECRETS for cue in secret.cues}
 _LEAST_UNMARKED = 1000
 _LONGEST_NAME = 20
 _UNPRINTABLE = r"[\x00-\x06\x0e-\x1a\ufffd]"
@@ -36,8 +37,9 @@ def redact(text: str, *, typed: bool = False) -> str:
     lowered = text.lower().replace("passed", " ")
     if "<private>" in lowered:
         text = _without_private(text, typed)
+    cues = {cue for cue in _CUES if cue in lowered}
     for secret in SECRETS:
-        if any(cue in lowered for cue in secret.cues):
+        if not cues.isdisjoint(secret.cues):
             text = _without(secret, text)
     return text
 

@@ -61,8 +61,11 @@ class _Connection(aiosqlite.Connection):
         return cast(T, await self._execute(work, self._conn))  # type: ignore[no-untyped-call]
 
     def start(self, work: Work[None]) -> None:
-        """For work that reports back by itself, which saves the event loop two turns."""
-        self._tx.put_nowait((None, partial(work, self._conn)))
+        """Start work that reports back by itself, once the event loop has finished this turn.
+
+        Until then the thread would only compete with the requests that are about to join it.
+        """
+        asyncio.get_running_loop().call_soon(self._tx.put_nowait, (None, partial(work, self._conn)))
 
 
 class _Write(NamedTuple):
