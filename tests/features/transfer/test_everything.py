@@ -226,14 +226,7 @@ def respelt(value, keeps_key):
 
 
 @pytest.mark.parametrize("keeps_key", [True, False])
-@pytest.mark.parametrize(
-    "sample",
-    [
-        *(each for each in samples.ALL if each is not samples.opencode),
-        samples.cursor,
-        samples.vscode_changes,
-    ],
-)
+@pytest.mark.parametrize("sample", [*samples.ALL, samples.cursor, samples.vscode_changes])
 async def test_a_known_record_with_its_text_in_an_unknown_shape_is_named(
     load, tmp_path, sample, keeps_key
 ):

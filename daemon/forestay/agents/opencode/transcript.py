@@ -27,6 +27,8 @@ class OpenCodeReader(Reader):
         created = mapping(info.get("time")).get("created")
         self._time = timestamp(created)
         parts = mappings(record["parts"])
+        if info.get("summary") is not True:  # A compaction that failed has no text.
+            self._check_shape(parts)
         said = list(filter(_is_finished_text, parts))
         # A fork gives its copies new ids, but keeps their times.
         name = str(created or info.get("id"))
