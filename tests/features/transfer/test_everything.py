@@ -259,6 +259,20 @@ async def test_cursors_chats_in_an_unknown_layout_are_named(app, repo, old, new)
     assert report["errors"][0].startswith(f"Unread: {path}")
 
 
+@pytest.mark.parametrize("emptied", ["composerData:c2", "bubbleId:c2:*", "*:c2*"])
+async def test_a_chat_whose_rows_cursor_has_emptied_is_not_unread(app, repo, emptied):
+    path = Path.home() / ".config/Cursor/User/globalStorage/state.vscdb"
+    with closing(sqlite3.connect(cursors_database(path, repo, "c1"))) as file, file:
+        file.execute(
+            "INSERT INTO cursorDiskKV SELECT replace(key, 'c1', 'c2'), value FROM cursorDiskKV"
+        )
+        file.execute("UPDATE cursorDiskKV SET value = NULL WHERE key GLOB ?", (emptied,))
+
+    report = await imported(app)
+
+    assert (report["exit"], report["errors"], report["messages"]) == (0, [], 4)
+
+
 async def test_an_import_adds_nothing_to_what_cursors_hooks_stored(app, load, repo):
     cursor = Editor(app, "cursor", repo, "c1")
     await cursor.prompt(ASK)

@@ -21,7 +21,7 @@ def stored_sessions(path: Path) -> list[StoredSession]:
     with opened(path) as database:
         query = "SELECT key FROM cursorDiskKV WHERE key GLOB ? ORDER BY rowid"
         keys = [key for (key,) in database.execute(query, (f"{_CHAT}*",))]
-        if not keys and _has_keys(database, "bubbleId:"):
+        if not keys and _any_filled(database, "bubbleId:"):
             raise ForestayError("invalid", f"{path}: the layout of its chats is unknown.")
     return [partial(_read_chat, path, key.removeprefix(_CHAT)) for key in keys]
 
@@ -39,14 +39,19 @@ def _read_chat(path: Path, chat: str) -> Iterator[Line]:
         number = 0
         for number, bubble in enumerate(bubbles, 1):
             yield Line(number, 0, [_record(bubble, about)])
-        if not number and (heads or _has_keys(database, f"bubbleId:{chat}:")):
+        if number or not about:
+            return
+        filled = _any_filled(database, f"bubbleId:{chat}:")
+        if filled or (heads and filled is None):
             # The chat has messages, but not where we look. A record with no content is unread.
             yield Line(1, 0, [{"role": "user"}])
 
 
-def _has_keys(database: sqlite3.Connection, prefix: str) -> bool:
-    query = "SELECT 1 FROM cursorDiskKV WHERE key >= ? AND key < ? LIMIT 1"
-    return database.execute(query, (prefix, f"{prefix}\U0010ffff")).fetchone() is not None
+def _any_filled(database: sqlite3.Connection, prefix: str) -> bool | None:
+    """Tell whether any such row has a value, as Cursor leaves empty ones. None without rows."""
+    query = "SELECT max(ifnull(length(value), 0)) FROM cursorDiskKV WHERE key >= ? AND key < ?"
+    (longest,) = database.execute(query, (prefix, f"{prefix}\U0010ffff")).fetchone()
+    return None if longest is None else longest > 0
 
 
 def _value(database: sqlite3.Connection, key: str) -> Record:
