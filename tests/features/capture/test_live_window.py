@@ -38,21 +38,25 @@ async def test_a_restored_or_pinned_result_is_back_for_good(app, repo, window):
 
 
 async def test_a_fork_keeps_the_notes_on_the_results_that_it_copied(app, editor, repo, clock):
-    original, fork = editor("opencode", repo), editor("opencode", repo)
+    original, earlier_fork, fork = (editor("opencode", repo) for _ in range(3))
     copied = {"text": "Build part 1", "time": clock.now() * 1000}
     for n in range(16):
         await original.prompt(f"Build part {n}")
         await original.ran(f"make part{n}", f"built_{n} " + "line " * 800, call_id=f"c{n}")
-    await fork.start(copied_prompt=copied)
 
     async def notes(session, count):
         size = {"results": [[f"c{n}", 1000] for n in range(count)], "tokens": 1000 * count}
         reply = await app.call("live_window", client="opencode", session_id=session, **size)
         return reply["notes"]
 
+    await earlier_fork.start(copied_prompt=copied)
+    clock.advance(1)
     cut = await notes(original.session, 16)
+    await fork.start(copied_prompt=copied)
     assert len(cut) > 2
     assert await notes(fork.session, 2) == {"c0": cut["c0"], "c1": cut["c1"]}
+    # A later batch of the original would take a fork's latest results, and spoil its cache.
+    assert await notes(earlier_fork.session, 2) == {}
 
 
 async def test_a_repeated_report_of_savings_counts_once(app, repo, window):

@@ -4,23 +4,28 @@ from collections.abc import Mapping
 from sqlite3 import Connection
 
 from forestay.features.context.model import Message
+from forestay.features.context.rules import LIVE_WINDOW
 from forestay.features.context.store import sessions
 
 
 def notes(tx: Connection, session_id: int) -> dict[str, str]:
     """Map the id of each call whose result has left the window to its note.
 
-    A fork's window holds copies of its original's results, so it has their notes too.
+    A fork's window holds copies of its original's results, so it has the notes that they had then.
     """
     query = (
         "SELECT m.call_id, w.note FROM window_notes w CROSS JOIN messages m ON m.id = w.message_id"
-        " WHERE w.session_id = ? AND m.position <= ? AND m.cut_id IS NOT NULL"
+        " WHERE w.session_id = ?1 AND m.position <= ?2 AND m.cut_id IS NOT NULL AND (?3 IS NULL OR"
+        " EXISTS (SELECT 1 FROM cuts WHERE message_id = m.id AND +rule = ?4 AND +ts <= ?3))"
     )
     found: dict[str, str] = {}
+    until: float | None = None
     for each in reversed(sessions.lineage(tx, sessions.get(tx, session_id))):
-        found = dict(map(tuple, tx.execute(query, (each.id, each.last_position)))) | found
+        rows = tx.execute(query, (each.id, each.last_position, until, LIVE_WINDOW))
+        found = dict(map(tuple, rows)) | found
         if not each.forked_at:
             break
+        until = each.started_at
     return found
 
 
