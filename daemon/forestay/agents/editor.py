@@ -56,6 +56,8 @@ class Editor:
     """Whether one event can come twice, because it also runs another editor's hooks."""
     has_call_ids = True
     """Whether its hooks name a call as its transcript does. If not, the arguments must match."""
+    forks_keep_turns = True
+    """Whether a fork's copies keep the ids of their turns. If not, they must keep their times."""
     reports_failures = True
     """Whether its hooks show that a command failed."""
     reports_compactions = True

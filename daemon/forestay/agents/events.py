@@ -60,7 +60,7 @@ class Event:
     undone: bool = False
     """It stores nothing, but takes back the prompt whose key is `alias`, or else that of `turn`."""
     copied: bool = False
-    """It stores nothing, but is the last prompt that a fork copied, with the time it was typed."""
+    """It stores nothing, but is a prompt that a fork copied, with the time it was typed."""
 
     def fingerprint(self, call_mark: str = "") -> str:
         """`call_mark` stands in for the call's id, where the channels do not share one."""

@@ -67,3 +67,46 @@ async def test_other_words_or_another_time_link_nothing(app, editor, repo, copie
     await fork.start(copied_prompt=copied | other)
     await fork.prompt("Now the fork")
     assert "fixtures" not in await own_brief(app, repo, fork.session)
+
+
+@pytest.mark.parametrize("ran_with_hooks", [True, False])
+async def test_a_forks_export_adds_nothing_that_its_originals_hooks_stored(
+    app, editor, repo, clock, tmp_path, ran_with_hooks
+):
+    original, fork = editor("opencode", repo, "ses_1"), editor("opencode", repo, "ses_2")
+    exported = []
+
+    async def turn(agent, prompt, call_id, *, hooks=True):
+        run = {"status": "completed", "input": {"command": "make"}, "output": "Built"}
+        call = {"type": "tool", "tool": "bash", "callID": call_id, "state": run}
+        said = [{"type": "text", "text": text} for text in (prompt, "Done.")]
+        time = {"created": clock.now() * 1000}
+        clock.advance(0.2)
+        if hooks:
+            await agent.prompt(prompt)
+            await agent.ran("make", "Built", call_id=call_id)
+            await agent.stop("Done.")
+        clock.advance(5)
+        # A fork's copies have ids of their own.
+        asked = {"id": agent.turn if agent is fork and hooks else f"copy-{call_id}", "role": "user"}
+        later = {"role": "assistant", "time": {"created": time["created"] + 1}}
+        exported.append({"info": asked | {"time": time}, "parts": said[:1]})
+        exported.append({"info": later, "parts": [call, said[1]]})
+        return {"text": prompt, "time": time["created"]}
+
+    await turn(original, ORDER, "c1")
+    copied = await turn(original, "Go on", "c2")
+    await original.prompt("Only the original uses Fortran")
+    clock.advance(600)
+    about = {"id": "ses_2", "directory": str(repo), "time": {"created": clock.now() * 1000}}
+    if ran_with_hooks:
+        await fork.start(copied_prompt=copied)
+    await turn(fork, "Go on", "c3", hooks=ran_with_hooks)
+    (path := tmp_path / "fork.json").write_text(json.dumps({"info": about, "messages": exported}))
+
+    for added in (0 if ran_with_hooks else 4, 0):
+        report = await app.call("import_files", paths=[str(path)], folder=str(repo))
+        assert report["messages"] == added
+    assert len(await fork.messages()) == 4
+    brief = await own_brief(app, repo, "ses_2")
+    assert ("never touch the fixtures" in brief, "Fortran" in brief) == (True, False)

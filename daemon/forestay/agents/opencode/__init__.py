@@ -23,6 +23,7 @@ class OpenCode(Editor):
     reader = OpenCodeReader
     events = USUAL_EVENTS | {"PostToolUseFailure": "after_tool", "AssistantMessage": "answer"}
     hears = (*Editor.hears, "before_compaction")
+    forks_keep_turns = False
 
     def resume_command(self, prompt: str) -> list[str]:
         return ["opencode", "--prompt", prompt]

@@ -8,6 +8,7 @@ from forestay.agents.transcripts.reader import Reader, with_exit_code
 
 class OpenCodeReader(Reader):
     _reverted = _first_undone = ""
+    _began = 0.0
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -21,6 +22,7 @@ class OpenCodeReader(Reader):
             state.session, state.agent = (parent, session) if parent else (session, "")
             state.folder = string(info.get("directory"))
             self._reverted = string(mapping(info.get("revert")).get("messageID"))
+            self._began = timestamp(mapping(info.get("time")).get("created")) or 0
             return bool(session)
         state.session = state.session or string(info.get("sessionID")) or digest(info)
         state.folder = state.folder or string(mapping(info.get("path")).get("cwd"))
@@ -35,6 +37,9 @@ class OpenCodeReader(Reader):
         if info.get("role") == "user":
             state.turn = string(info.get("id"))
             typed = texts([part for part in said if not part.get("synthetic")])
+            if self._time and self._time < self._began:  # Only a copy is older than its session.
+                turn = self.editor.notices.user_turn("\n".join(typed))
+                self._emit(turn.kind, name, turn.text, copied=True)
             if self._user(digest(name, typed), typed) and state.turn == self._reverted:
                 self._first_undone = digest(name, typed)
         elif info.get("summary") is True:

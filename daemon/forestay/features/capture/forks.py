@@ -1,5 +1,7 @@
 """Links a fork to the session that it was forked from, at the place where it left."""
 
+from itertools import pairwise
+
 from forestay.agents.events import Event
 from forestay.core.scope import Scope
 from forestay.features.context.continuing import go_on_from
@@ -29,12 +31,23 @@ def link_by_transcript(
             go_on_from(scope, session, named, int((first.time or scope.now) * 1_000_000))
 
 
+def copied_from(scope: Scope, session: Session, event: Event) -> Session | None:
+    """Return the session that a fork copied an event from, going by the event's time."""
+    original = None
+    if event.time and session.forked_at:
+        for earlier, later in reversed(list(pairwise(sessions.lineage(scope.tx, session)))):
+            if event.time * 1_000_000 > (later.forked_at or 0):
+                break
+            original = earlier
+    return original
+
+
 def link_by_prompt(scope: Scope, session: Session, copy: Event) -> None:
-    """Link a fork that knows only the words and the time of the last prompt that it copied."""
-    if session.continues_id or not copy.time:
+    """Link a fork that knows only the words and the time of a prompt that it copied."""
+    if (session.continues_id and session.forked_at is None) or not copy.time:
         return
     tx, times = scope.tx, (copy.time, copy.time + _HOOK_DELAY_SECONDS)
     prompt = messages.find_by_words(tx, session, copy.kind, clipped(copy.text), times)
-    if prompt and prompt.session_id != session.id:
+    if prompt and prompt.session_id != session.id and prompt.position > (session.forked_at or 0):
         left_at = messages.position_before(tx, prompt.session_id, messages.end_of_turn(tx, prompt))
         go_on_from(scope, session, sessions.get(tx, prompt.session_id), left_at)

@@ -45,7 +45,7 @@ def ingest(scope: Scope, events: Iterable[Event]) -> Ingested:
         if copied:
             forks.link_by_prompt(scope, session, run[-1])
             continue
-        messages = [_message(event, _source_key(scope, event, ingested)) for event in run]
+        messages = [_message(event, _source_key(scope, session, event, ingested)) for event in run]
         recorded = recording.record(scope, session, messages, redacted=True)
         forks.link_by_transcript(scope, session, run[0], recorded.shared)
         if recorded.added and not session.continues_id:
@@ -97,21 +97,21 @@ def _undo(scope: Scope, session: Session, event: Event) -> None:
         message_store.set_undone(tx, prompt, with_work=event.origin != "queued")
 
 
-def _source_key(scope: Scope, event: Event, ingested: Ingested) -> str:
+def _source_key(scope: Scope, session: Session, event: Event, ingested: Ingested) -> str:
     tx, project = scope.tx, scope.project_id
     for key in filter(None, (event.key, event.alias)):
         if known := ingestion.source_key_of(tx, project, key):
             return known
     if event.kind == "summary":
         ingested.summaries.append(event)
-    session = digest(event.session.id, event.session.agent)
+    owner = digest(event.session.id, event.session.agent)
     turn = event.turn and digest(event.turn, event.session.agent)
     editor = editor_of(event.session.client)
     mark = editor.call_mark(event.call) if event.call and not editor.has_call_ids else ""
     fingerprint = event.fingerprint(mark)
-    seen = ingestion.SeenEvent(
-        event.key, event.channel, None, fingerprint, session, turn, scope.now
-    )
+    seen = ingestion.SeenEvent(event.key, event.channel, None, fingerprint, owner, turn, scope.now)
+    if not editor.forks_keep_turns and (original := forks.copied_from(scope, session, event)):
+        seen = seen._replace(session=digest(original.client_id, ""), turn="")
     if twin := ingestion.pair(tx, project, seen, same_turn=event.kind == "prompt"):
         return twin
     ingestion.add_seen(tx, project, seen)
