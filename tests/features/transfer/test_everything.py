@@ -226,14 +226,7 @@ def respelt(value, keeps_key):
 
 
 @pytest.mark.parametrize("keeps_key", [True, False])
-@pytest.mark.parametrize(
-    "sample",
-    [
-        *(each for each in samples.ALL if each is not samples.opencode),
-        samples.cursor,
-        samples.vscode_changes,
-    ],
-)
+@pytest.mark.parametrize("sample", [*samples.ALL, samples.cursor, samples.vscode_changes])
 async def test_a_known_record_with_its_text_in_an_unknown_shape_is_named(
     load, tmp_path, sample, keeps_key
 ):
@@ -264,6 +257,20 @@ async def test_cursors_chats_in_an_unknown_layout_are_named(app, repo, old, new)
 
     assert (report["exit"], report["unread"]) == (1, 1)
     assert report["errors"][0].startswith(f"Unread: {path}")
+
+
+@pytest.mark.parametrize("emptied", ["composerData:c2", "bubbleId:c2:*", "*:c2*"])
+async def test_a_chat_whose_rows_cursor_has_emptied_is_not_unread(app, repo, emptied):
+    path = Path.home() / ".config/Cursor/User/globalStorage/state.vscdb"
+    with closing(sqlite3.connect(cursors_database(path, repo, "c1"))) as file, file:
+        file.execute(
+            "INSERT INTO cursorDiskKV SELECT replace(key, 'c1', 'c2'), value FROM cursorDiskKV"
+        )
+        file.execute("UPDATE cursorDiskKV SET value = NULL WHERE key GLOB ?", (emptied,))
+
+    report = await imported(app)
+
+    assert (report["exit"], report["errors"], report["messages"]) == (0, [], 4)
 
 
 async def test_an_import_adds_nothing_to_what_cursors_hooks_stored(app, load, repo):
