@@ -178,6 +178,27 @@ async def test_a_question_is_asked_again_if_more_is_at_stake_by_the_answer(app, 
     await expect(page.locator("#vision .figure")).to_have_text("25%")
 
 
+async def test_a_reason_is_kept_for_the_repeated_question_but_not_for_another(app, page, repo):
+    first, second, *_ = await make_plan(app, repo)
+    await open_live(page, f"{app.url}/projects/1")
+    dialog = page.get_by_role("dialog")
+
+    async def begin_to_retire(milestone):
+        await fill_in(page.locator(f"#{milestone}"), "Edit")
+        await button(page.locator(f"#{milestone}"), "Retire milestone").click()
+
+    await begin_to_retire(first)
+    await dialog.get_by_label("Reason").fill("Out of scope")
+    await app.call("update_progress", repo, milestoneId=first, status="in_progress", agent="ana")
+    await button(dialog, "Retire milestone").click()
+    await expect(dialog).to_contain_text("The claim of ana")
+    await expect(dialog.get_by_label("Reason")).to_have_value("Out of scope")
+    await button(dialog, "Cancel").click()
+
+    await begin_to_retire(second)
+    await expect(dialog.get_by_label("Reason")).to_have_value("")
+
+
 async def test_a_first_plan_does_not_replace_one_that_the_page_missed(app, browser, page, repo):
     await app.call("register_project", folder=str(repo))
     await browser.route("**/events**", lambda _: None)

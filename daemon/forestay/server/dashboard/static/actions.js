@@ -21,6 +21,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy || isIdle(submitter)) return;
   form.ariaBusy = "true";
+  // Here, so that a reason outlasts a question that is asked again.
+  byId("confirm").querySelector("form").reset();
   try {
     await (submitter?.matches("[data-tries]") ? tryOut(form) : submit(form, submitter));
   } finally {
@@ -151,7 +153,6 @@ async function confirmed({ question, subject, consequence }, verb, values, again
   byId("confirm-text").textContent = again ? `This has changed meanwhile. ${consequence}` : consequence;
   byId("confirm-yes").textContent = verb;
   byId("confirm-reason").hidden = !("reason" in values);
-  reason.value = "";
   reason.placeholder = values.reason ?? "";
   dialog.returnValue = "";
   dialog.showModal();
