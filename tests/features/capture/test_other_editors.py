@@ -218,10 +218,14 @@ async def test_copilot_runs_only_our_everyday_tools_unasked(editor, repo):
     assert verdicts == ["allow", None, None, None]
 
 
-async def test_copilot_is_briefed_again_once_its_summary_is_known(app, editor, repo, tmp_path):
+@pytest.mark.parametrize("is_written_yet", [True, False])
+async def test_copilot_is_briefed_again_once_its_summary_is_known(
+    app, editor, repo, tmp_path, is_written_yet
+):
     await forbid(app, repo, "error")
-    records = samples.copilot()
-    path, copilot = write(tmp_path / "events.jsonl", records[:3]), editor("copilot", repo)
+    records, path, copilot = samples.copilot(), tmp_path / "events.jsonl", editor("copilot", repo)
+    if is_written_yet:
+        write(path, records[:3])
     await copilot.start("new")
     await copilot.prompt(samples.ASK)
     await copilot.event("PreCompact", transcript_path=str(path))

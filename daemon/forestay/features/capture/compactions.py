@@ -5,7 +5,6 @@ transcript, if anywhere. Gemini CLI and Copilot CLI have only the transcript, an
 only an event beforehand. Any of these signs may be missing.
 """
 
-import os
 import re
 from itertools import pairwise
 
@@ -47,8 +46,9 @@ def begin(current: HookSession) -> str:
 def note_unreported(current: HookSession, hook: Hook) -> None:
     """Act on the event before a compaction, where none will follow it."""
     editor = editor_of(hook.session.client)
-    if editor.compacts_in_background and os.path.isfile(hook.transcript):
+    if editor.compacts_in_background and hook.transcript:
         # What is added from now on outlasts the summary, which the transcript will show later.
+        # Its file may not exist yet.
         current.state.brief_due = "now"
     elif not editor.reports_compactions:
         note_summary(current, "")
