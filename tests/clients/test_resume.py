@@ -9,6 +9,7 @@ from tests.clients.lab.bench import FORESTAY
 from tests.clients.lab.clients import CLIENTS
 from tests.clients.lab.terminal import Terminal
 from tests.features.plan.samples import KNOTS
+from tests.harness.waiting import wait_until
 
 ORDER = "Speed up the importer, and never touch the fixtures"
 FORKING = [name for name, client in CLIENTS.items() if hasattr(client, "fork")]
@@ -42,7 +43,13 @@ def test_a_fork_keeps_the_orders_and_takes_over_the_claims(lab, client):
     claim = Tool("update_progress", {"milestoneId": milestone, "status": "in_progress"})
     lab.run(client, ORDER, [claim, Shell("echo parse_batch"), Say("The parser is slow.")])
 
-    run = lab.run(client, "Try a second way", [Tool("get_current_focus"), Say("Tried.")], fork=True)
+    def is_copied():
+        transcripts = lab.home.glob(".claude/projects/*/*.jsonl")
+        return sum(b"parse_batch" in each.read_bytes() for each in transcripts) == 2
+
+    # Claude Code writes a fork's transcript just after the prompt. Only a script answers sooner.
+    look = Tool("get_current_focus", before=lambda: client != "claude" or wait_until(is_copied))
+    run = lab.run(client, "Try a second way", [look, Say("Tried.")], fork=True)
 
     focus = run.reply(0)
     fork, _original = json.loads(lab.forestay("sessions", "--json"))["sessions"]
