@@ -199,6 +199,20 @@ async def test_a_reason_is_kept_for_the_repeated_question_but_not_for_another(ap
     await expect(dialog.get_by_label("Reason")).to_have_value("")
 
 
+async def test_a_form_closes_although_a_live_update_remade_it_before_the_reply(app, page, repo):
+    async def reply_after_the_update(route):
+        response = await route.fetch()
+        await expect(page.get_by_text("Start a new plan", exact=True)).to_be_visible()
+        await route.fulfill(response=response)
+
+    await app.call("register_project", folder=str(repo))
+    await open_live(page, f"{app.url}/projects/1")
+    await page.route("**/api/initialize_master_plan*", reply_after_the_update)
+    await button(await fill_in(page, "Make a plan", Vision="Mine"), "Save plan").click()
+    await expect(page.locator("#toast")).to_contain_text("The plan is saved")
+    await expect(page.locator("#form-add-plan")).to_be_hidden()
+
+
 async def test_a_first_plan_does_not_replace_one_that_the_page_missed(app, browser, page, repo):
     await app.call("register_project", folder=str(repo))
     await browser.route("**/events**", lambda _: None)

@@ -29,14 +29,21 @@ async def test_the_overview_says_how_to_begin_and_then_where_each_project_stands
     assert "forestay setup" in await text_at(http, "/")
     first, *_ = await make_plan(app, repo)
     await app.call("update_progress", repo, milestoneId=first, status="completed")
-    await Editor(app, "codex", repo).prompt("Predict the heights")
+    codex = Editor(app, "codex", repo)
+    await codex.prompt("Predict the heights")
     shown = await text_at(http, "/")
     for part in ("25%", "Next Predict water heights", "Agents Codex", "just now", "Healthy"):
         assert part in shown
 
+    app.clock.advance(HOUR / 3)
+    assert "None active" in await text_at(http, "/")
+
+    # Leave the daemon nothing to write after the leap, such as a silent session's handoff.
+    await codex.end()
+    await app.call("refresh_context_file", repo)
     app.clock.advance(25 * HOUR)
     shown = await text_at(http, "/")
-    assert "None active" in shown and "1 day ago" in shown and "CONTEXT.md stale" in shown
+    assert "1 day ago" in shown and "CONTEXT.md stale" in shown
 
 
 async def test_a_project_whose_folder_is_gone_can_be_read_and_says_so(app, http, repo):

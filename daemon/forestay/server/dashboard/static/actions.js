@@ -126,7 +126,9 @@ function clearRefusals(form) {
   for (const field of fieldsOf(form)) field.setCustomValidity("");
 }
 
-function close(form) {
+function close(sent) {
+  // A live update may have made the form anew, with the draft in it, before the reply came.
+  const form = byId(sent.getAttribute("id")) ?? sent;
   clearRefusals(form);
   discard(form.getAttribute("id"));
   clearTrial(form);
