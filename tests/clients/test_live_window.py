@@ -4,6 +4,8 @@ import json
 import re
 from itertools import pairwise
 
+import psutil
+
 from tests.clients.lab import Say, Shell, Tool
 
 RESULTS = 18
@@ -53,6 +55,20 @@ def test_requests_shrink_in_rare_batches_and_a_restored_result_is_back(lab):
     assert keeps_prefix(again[1], again[2])
     lab.start_daemon()
     assert re.search(r"Saved +[\d,]+ tokens", lab.forestay("status"))
+
+
+def test_a_request_goes_out_with_the_last_cuts_while_the_daemon_is_frozen(lab):
+    lab.setup("opencode")
+    lab.start_daemon()
+    daemon = psutil.Process(lab.call("daemon_status")["pid"])
+    steps = [Shell("true", before=daemon.suspend), Say("Built.", before=daemon.resume)]
+
+    run = lab.run("opencode", "Build every part", [*map(printing, range(RESULTS)), *steps])
+
+    *_, before, frozen = run.turns
+    assert len(frozen.results) == RESULTS + 1
+    assert frozen.results[0].startswith("[Forestay cut this result")
+    assert keeps_prefix(before, frozen)
 
 
 def test_with_the_setting_off_nothing_leaves(lab):

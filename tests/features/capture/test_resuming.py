@@ -73,6 +73,7 @@ async def test_an_editor_is_started_with_no_text_on_its_command_line(
     done = await app.cli("resume", "--in", name, cwd=repo / "src", env=path)
     folder, arguments, lines_in_file = done.stdout.splitlines()
     assert (folder, "importer" in arguments, int(lines_in_file) > 0) == (str(repo), False, True)
+    assert arguments.endswith("wait for my answer.")
     assert list(home.state.glob("handover-*")) == []
 
 

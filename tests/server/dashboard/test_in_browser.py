@@ -14,7 +14,7 @@ from tests.features.plan.samples import (
     plan_in,
 )
 from tests.harness.editors import Editor
-from tests.server.dashboard.browser import button, open_live, sign_in_link
+from tests.server.dashboard.browser import button, fill_in, open_live, sign_in_link
 
 MARKUP = "'\"></textarea></pre></option></title><img class=planted src=x onerror=alert(1)>{{7*7}}"
 
@@ -126,6 +126,21 @@ async def test_the_keyboard_keeps_its_place_when_buttons_and_rows_go(app, page, 
     await expect(row).to_have_count(0)
     await page.keyboard.press("Tab")
     await expect(page.locator(".message:focus-within")).to_contain_text("second")
+
+
+async def test_a_form_has_light_text_on_dark_in_dark_mode(app, page, repo):
+    await make_plan(app, repo)
+    await page.emulate_media(color_scheme="dark")
+    await open_live(page, f"{app.url}/projects/1")
+    form = await fill_in(page, "Add a rule")
+
+    async def channels(element, name):
+        colour = await element.evaluate(f"(element) => getComputedStyle(element).{name}")
+        return [int(each) for each in re.fullmatch(r"rgb\((\d+), (\d+), (\d+)\)", colour).groups()]
+
+    for element in (page.locator("body"), form.get_by_label("Description")):
+        assert min(await channels(element, "color")) > 200
+        assert max(await channels(element, "backgroundColor")) < 60
 
 
 async def test_the_tab_key_reaches_every_control_of_the_open_forms(app, page, repo):

@@ -1,5 +1,7 @@
 """Rules on the Plan page, in a real browser."""
 
+import re
+
 from playwright.async_api import expect
 
 from forestay.features.capture.health import note_loss
@@ -18,6 +20,9 @@ async def test_a_rule_is_tried_then_shared_and_edited_in_full(app, page, repo):
         await editor.after("Bash", {"command": command}, "done")
     await open_live(page, f"{app.url}/projects/1")
     form = await fill_in(page, "Add a rule")
+    await expect(form.get_by_label("Commands")).to_have_accessible_name(
+        re.compile("regular expressions")
+    )
     await button(form, "Try on past calls").click()
     await expect(page.locator("#toast")).to_contain_text("no pattern to try")
     await form.get_by_label("Commands (regular expressions)").fill("^git push.*--force")
